@@ -1,0 +1,189 @@
+//! Conditions over features, hash-consed: equal conditions have equal ids, and negation is a bit of the id.
+
+use std::ops::Not;
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Assignment, Lit, Var};
+
+/// A condition in some [`Conditions`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Condition(u32);
+
+impl Condition {
+    pub const TRUE: Self = Self(0);
+    pub const FALSE: Self = Self(1);
+
+    pub(super) fn node(self) -> usize {
+        (self.0 >> 1) as usize
+    }
+
+    pub(super) fn is_negated(self) -> bool {
+        self.0 & 1 == 1
+    }
+
+    fn negated_if(self, negate: bool) -> Self {
+        Self(self.0 ^ u32::from(negate))
+    }
+}
+
+impl Not for Condition {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        self.negated_if(true)
+    }
+}
+
+type Operands = SmallVec<[Condition; 4]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Node {
+    True,
+    Feature(Var),
+    And(Operands),
+    Iff(Condition, Condition),
+}
+
+/// A condition's outermost operator, with negation pushed inwards.
+#[derive(Clone, Debug)]
+pub enum Shape {
+    Constant(bool),
+    Literal(Lit),
+    And(Operands),
+    Or(Operands),
+    Iff(Condition, Condition),
+}
+
+/// The arena of conditions. A node's operands come before it.
+#[derive(Clone, Debug)]
+pub struct Conditions {
+    nodes: Vec<Node>,
+    ids: FxHashMap<Node, Condition>,
+    features: usize,
+}
+
+impl Conditions {
+    /// An arena over so many features. Their conditions come first, so conjunctions list them in declared order.
+    pub fn new(features: usize) -> Self {
+        let nodes = std::iter::once(Node::True).chain((0..features).map(|index| Node::Feature(Var::new(index))));
+        Self { nodes: nodes.collect(), ids: FxHashMap::default(), features }
+    }
+
+    pub fn literal(&self, lit: Lit) -> Condition {
+        debug_assert!(lit.var().index() < self.features);
+        Condition(lit.as_u32() + 2)
+    }
+
+    /// The conjunction, flattened, without repeats, and folded to a constant where that is plain.
+    pub fn and(&mut self, operands: impl IntoIterator<Item = Condition>) -> Condition {
+        let mut flat = Operands::new();
+        operands.into_iter().for_each(|operand| flat.extend(self.conjuncts(operand)));
+        flat.sort_unstable();
+        flat.dedup();
+        if flat.first() == Some(&Condition::FALSE) || flat.windows(2).any(|pair| pair[0] == !pair[1]) {
+            return Condition::FALSE;
+        }
+        match flat[..] {
+            [] => Condition::TRUE,
+            [only] => only,
+            _ => self.intern(Node::And(flat)),
+        }
+    }
+
+    pub fn or(&mut self, operands: impl IntoIterator<Item = Condition>) -> Condition {
+        !self.and(operands.into_iter().map(Not::not))
+    }
+
+    pub fn implies(&mut self, premise: Condition, conclusion: Condition) -> Condition {
+        self.or([!premise, conclusion])
+    }
+
+    pub fn iff(&mut self, left: Condition, right: Condition) -> Condition {
+        let negate = left.is_negated() != right.is_negated();
+        let (left, right) = (Condition(left.min(right).0 & !1), Condition(left.max(right).0 & !1));
+        let positive = match left {
+            _ if left == right => Condition::TRUE,
+            Condition::TRUE => right,
+            _ => self.intern(Node::Iff(left, right)),
+        };
+        positive.negated_if(negate)
+    }
+
+    fn intern(&mut self, node: Node) -> Condition {
+        *self.ids.entry(node).or_insert_with_key(|node| {
+            self.nodes.push(node.clone());
+            Condition((self.nodes.len() as u32 - 1) << 1)
+        })
+    }
+
+    pub fn shape(&self, condition: Condition) -> Shape {
+        let negated = condition.is_negated();
+        match &self.nodes[condition.node()] {
+            Node::True => Shape::Constant(!negated),
+            Node::Feature(var) => Shape::Literal(var.is(!negated)),
+            Node::And(operands) if negated => Shape::Or(operands.iter().map(|&operand| !operand).collect()),
+            Node::And(operands) => Shape::And(operands.clone()),
+            Node::Iff(left, right) => Shape::Iff(*left, right.negated_if(negated)),
+        }
+    }
+
+    /// The conditions that must all hold for this one to hold; none for [`Condition::TRUE`].
+    pub fn conjuncts(&self, condition: Condition) -> impl Iterator<Item = Condition> + Clone {
+        let (operands, whole): (&[Condition], _) = match &self.nodes[condition.node()] {
+            Node::And(operands) if !condition.is_negated() => (operands, None),
+            _ => (&[], (condition != Condition::TRUE).then_some(condition)),
+        };
+        operands.iter().copied().chain(whole)
+    }
+
+    /// Whether a product satisfies a condition.
+    pub fn holds(&self, condition: Condition, product: &Assignment) -> bool {
+        self.holds_given(condition, product, &mut FxHashMap::default())
+    }
+
+    fn holds_given(&self, condition: Condition, product: &Assignment, known: &mut FxHashMap<usize, bool>) -> bool {
+        // Shared operands are looked at once; a written test's condition has exponentially many ways down to them.
+        let mut operand = |operand: Condition| match self.nodes[operand.node()] {
+            Node::Feature(var) => product.is_on(var) != operand.is_negated(),
+            _ => {
+                let value = known.get(&operand.node()).copied();
+                let value = value.unwrap_or_else(|| self.holds_given(Condition(operand.0 & !1), product, known));
+                known.insert(operand.node(), value);
+                value != operand.is_negated()
+            }
+        };
+        let value = match &self.nodes[condition.node()] {
+            Node::True => true,
+            Node::Feature(var) => product.is_on(*var),
+            Node::And(operands) => operands.iter().all(|&each| operand(each)),
+            Node::Iff(left, right) => operand(*left) == operand(*right),
+        };
+        value != condition.is_negated()
+    }
+
+    /// Evaluates every condition for up to 64 products at once. Bit `i` of the answer is for `products[i]`.
+    pub fn evaluate(&self, products: &[Assignment]) -> impl Fn(Condition) -> u64 + use<> {
+        let mut words = vec![0; self.nodes.len()];
+        let mut all = 0_u64;
+        for (bit, product) in products.iter().enumerate() {
+            all |= 1 << bit;
+            product
+                .on()
+                .take_while(|var| var.index() < self.features)
+                .for_each(|var| words[var.index() + 1] |= 1 << bit);
+        }
+        let word = move |words: &[u64], c: Condition| words[c.node()] ^ if c.is_negated() { all } else { 0 };
+        for (index, node) in self.nodes.iter().enumerate() {
+            words[index] = match node {
+                Node::True => all,
+                Node::Feature(_) => continue,
+                Node::And(operands) => operands.iter().fold(all, |both, &operand| both & word(&words, operand)),
+                Node::Iff(left, right) => all ^ word(&words, *left) ^ word(&words, *right),
+            };
+        }
+        move |condition| word(&words, condition)
+    }
+}

@@ -1,0 +1,17 @@
+//! Propositional reasoning about products: conditions, feature models, solving, counting and sampling.
+
+mod cnf;
+mod condition;
+mod encode;
+mod features;
+mod propagate;
+mod solver;
+mod work;
+
+pub use cnf::{Assignment, Clauses, Cnf, Lit, Var};
+pub use condition::{Condition, Conditions, Shape};
+pub use encode::Encoder;
+pub use features::{Constraint, ConstraintId, Feature, FeatureModel, Group, GroupId, GroupKind, Origin};
+pub use propagate::Propagator;
+pub use solver::{Answer, Solver};
+pub use work::{Budget, Observer, Unobserved};

@@ -1,0 +1,1 @@
+//! Tests of splc from the outside, one module per topic.
