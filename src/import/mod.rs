@@ -1,1 +1,73 @@
 //! Other tools' files, read into the syntax tree of [`crate::syntax::ast`].
+//!
+//! Every span points into the foreign file, so what later passes find is shown in the user's own text.
+
+mod dimacs;
+mod guard;
+mod machine;
+mod passage;
+mod reader;
+mod tree;
+mod vibes;
+mod xml;
+
+use std::path::Path;
+
+use crate::source::{Code, Diagnostic, Diagnostics, FileId, Files, Sources};
+use crate::syntax::ast;
+use passage::Passage;
+use reader::{Read, Reader};
+
+/// What an importer reads further files through, and reports to.
+pub struct Context<'a> {
+    pub files: &'a dyn Files,
+    pub sources: &'a mut Sources,
+    pub diagnostics: &'a mut Diagnostics,
+}
+
+/// Whether a file is for [`read`], and not for the parser of `.spl`.
+pub fn is_foreign(path: &Path) -> bool {
+    extension(path) != "spl"
+}
+
+/// Reads a feature model or a machine, in the format that the extension and, for XML, the root element say.
+///
+/// It is `None` once an error has been reported.
+pub fn read(file: FileId, context: &mut Context) -> Option<ast::File> {
+    let text = context.sources[file].text.clone();
+    let text = Passage::whole(file, &text);
+    let mut reader = Reader::new(file, context);
+    let outcome = match extension(reader.path()).as_str() {
+        "xml" | "fts" => read_xml(&text, &mut reader),
+        "dimacs" | "cnf" => dimacs::read(&text, &mut reader),
+        "tvl" => Err(unknown_format(&text, &reader, "a feature model in TVL, the Textual Variability Language")),
+        _ => Err(unknown_format(&text, &reader, "in no format that splc knows by its extension")),
+    };
+    reader.finish(outcome)
+}
+
+fn read_xml(text: &Passage, reader: &mut Reader) -> Read<()> {
+    let document = xml::parse(text)?;
+    let root = xml::Element::root(&document, text);
+    let what = match root.name() {
+        "fts" => return vibes::read(root, reader),
+        "ts" | "lts" if !vibes::has_probabilities(root) => return vibes::read(root, reader),
+        "ts" | "lts" | "usagemodel" | "usageModel" => {
+            "a VIBeS usage model, which says how often users take each transition".to_owned()
+        }
+        other => format!("XML with the root element `{other}`"),
+    };
+    Err(unknown_format(&text.part(&text.text[root.span().range()]), reader, &what))
+}
+
+fn unknown_format(from: &Passage, reader: &Reader, what: &str) -> Box<Diagnostic> {
+    Diagnostic::new(Code::UnknownFormat, format!("`{}` is {what}", reader.path().display()))
+        .label(from.span(from.text.lines().next().unwrap_or(from.text)), "splc does not read this as a model")
+        .note("machines are read from .spl and VIBeS XML (.xml, .fts)")
+        .note("feature models are read from .spl and DIMACS (.dimacs, .cnf)")
+        .into()
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}

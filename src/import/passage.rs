@@ -1,0 +1,63 @@
+//! Text that knows where in a file it came from, so that any slice of it has a span.
+
+use smallvec::SmallVec;
+
+use crate::source::{FileId, Span};
+use crate::syntax::ast::Name;
+
+/// A whole file, a part of one, or a part with its escapes decoded.
+#[derive(Clone)]
+pub struct Passage<'a> {
+    pub text: &'a str,
+    file: FileId,
+    /// Offsets in `text` and in the file that are the same place, rising from 0. Between two, bytes match one to one.
+    anchors: SmallVec<[(u32, u32); 4]>,
+}
+
+impl<'a> Passage<'a> {
+    pub fn whole(file: FileId, text: &'a str) -> Self {
+        Self::at(text, Span::new(file, 0..0))
+    }
+
+    /// Text that stands in the file from the start of `span`.
+    pub fn at(text: &'a str, span: Span) -> Self {
+        Self { text, file: span.file, anchors: smallvec::smallvec![(0, span.start)] }
+    }
+
+    /// A slice of a passage that has no escapes.
+    pub fn part(&self, part: &'a str) -> Self {
+        Self::at(part, self.span(part))
+    }
+
+    /// Records that `text` and the file are back in step at these offsets, after an escape.
+    pub fn anchor(&mut self, in_text: usize, in_file: usize) {
+        self.anchors.push((in_text as u32, in_file as u32));
+    }
+
+    /// Where `part`, which must be a slice of `text`, is in the file.
+    pub fn span(&self, part: &str) -> Span {
+        let start = part.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
+        debug_assert!(start <= self.text.len(), "{part:?} is no slice of the passage");
+        Span { file: self.file, start: self.in_file(start), end: self.in_file(start + part.len()) }
+    }
+
+    pub fn name(&self, part: &str) -> Name {
+        Name::new(part, self.span(part))
+    }
+
+    /// The place just after the last character that is not white space.
+    pub fn end(&self) -> Span {
+        let length = self.text.trim_end().len();
+        self.span(&self.text[length..length])
+    }
+
+    /// The lines that are not blank, without white space at their ends. A lone carriage return ends a line too.
+    pub fn lines(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.text.split(['\n', '\r']).map(str::trim_end).filter(|line| !line.is_empty())
+    }
+
+    fn in_file(&self, offset: usize) -> u32 {
+        let (in_text, in_file) = self.anchors[self.anchors.partition_point(|&(at, _)| at as usize <= offset) - 1];
+        in_file + (offset as u32 - in_text)
+    }
+}
