@@ -7,3 +7,5 @@ pub mod syntax;
 pub mod import;
 
 pub mod logic;
+
+pub mod check;

@@ -2,6 +2,7 @@
 
 mod cnf;
 mod condition;
+mod configure;
 mod encode;
 mod features;
 mod propagate;
@@ -10,6 +11,7 @@ mod work;
 
 pub use cnf::{Assignment, Clauses, Cnf, Lit, Var};
 pub use condition::{Condition, Conditions, Shape};
+pub use configure::Configurator;
 pub use encode::Encoder;
 pub use features::{Constraint, ConstraintId, Feature, FeatureModel, Group, GroupId, GroupKind, Origin};
 pub use propagate::Propagator;
