@@ -10,7 +10,7 @@ use super::passage::Passage;
 use super::reader::{Read, Reader, error, malformed};
 use super::tree::{self, DistinctNames};
 use crate::source::{Code, Span};
-use crate::syntax::ast::{ExprKind, Feature, Group, GroupKind, ItemKind, Name};
+use crate::syntax::ast::{ExprKind, ItemKind, Name};
 
 /// The most variables of a formula without names, where each number up to the highest is a feature.
 const MOST_NUMBERED_FEATURES: u64 = 1_000_000;
@@ -173,7 +173,7 @@ impl<'a> Formula<'a> {
     fn add_to_tree(&self, text: &Passage, reader: &mut Reader) -> Read<()> {
         let header = self.header.map_or(text.span(&text.text[..0]), |[variables, _]| variables.span);
         let variables = self.variables(header)?;
-        let prefix = made_up_prefix(reader);
+        let prefix = tree::made_up_prefix(reader);
         let mut distinct = DistinctNames::new(self.labels.values().map(|label| label.name));
         let mut members = Vec::with_capacity(variables.len());
         for variable in &variables {
@@ -194,11 +194,8 @@ impl<'a> Formula<'a> {
             members.push(feature);
         }
         let names = variables.into_iter().zip(members.iter().map(|feature| feature.name.text.clone())).collect();
-        let groups = (!members.is_empty()).then_some(Group { kind: GroupKind::Optional, span: header, members });
         let root = Name::new(distinct.claim(&format!("{prefix}root")), header);
-        let mut root = Feature { groups: groups.into_iter().collect(), ..tree::leaf(root) };
-        tree::mark(&mut root, "auxiliary");
-        reader.item(ItemKind::Features(root), header);
+        reader.item(ItemKind::Features(tree::auxiliary_root(root, members)), header);
         self.add_constraints(&names, reader);
         Ok(())
     }
@@ -218,11 +215,4 @@ impl<'a> Formula<'a> {
             reader.item(ItemKind::Constraint(constraint), span);
         }
     }
-}
-
-/// Starts the names that splc makes up. Several formulas may hold together, so it differs from file to file.
-fn made_up_prefix(reader: &Reader) -> String {
-    let file_name = reader.path().file_name().unwrap_or_default();
-    let namesakes = reader.context.sources.iter().filter(|file| file.path.file_name() == Some(file_name)).count();
-    format!("{}{}", file_name.display(), "#".repeat(namesakes.max(1)))
 }

@@ -2,12 +2,16 @@
 //!
 //! Every span points into the foreign file, so what later passes find is shown in the user's own text.
 
+mod configuration;
 mod dimacs;
+mod featureide;
 mod guard;
 mod machine;
 mod passage;
 mod reader;
+mod sxfm;
 mod tree;
+mod uvl;
 mod vibes;
 mod xml;
 
@@ -15,8 +19,11 @@ use std::path::Path;
 
 use crate::source::{Code, Diagnostic, Diagnostics, FileId, Files, Sources};
 use crate::syntax::ast;
+pub use configuration::Selection;
 use passage::Passage;
 use reader::{Read, Reader};
+
+const CONFIGURATION: &str = "one product's configuration, for `product Name from \"...\";`";
 
 /// What an importer reads further files through, and reports to.
 pub struct Context<'a> {
@@ -38,18 +45,30 @@ pub fn read(file: FileId, context: &mut Context) -> Option<ast::File> {
     let text = Passage::whole(file, &text);
     let mut reader = Reader::new(file, context);
     let outcome = match extension(reader.path()).as_str() {
-        "xml" | "fts" => read_xml(&text, &mut reader),
+        "xml" | "fts" | "sxfm" | "splx" => read_xml(&text, &mut reader),
         "dimacs" | "cnf" => dimacs::read(&text, &mut reader),
+        "uvl" => uvl::read(&text, &mut reader),
+        "config" => Err(unknown_format(&text, &reader, CONFIGURATION)),
         "tvl" => Err(unknown_format(&text, &reader, "a feature model in TVL, the Textual Variability Language")),
         _ => Err(unknown_format(&text, &reader, "in no format that splc knows by its extension")),
     };
     reader.finish(outcome)
 }
 
+/// Reads one product's configuration, in either of FeatureIDE's forms.
+///
+/// It is `None` once an error has been reported.
+pub fn read_product(file: FileId, context: &mut Context) -> Option<Selection> {
+    context.diagnostics.ok(configuration::read(&Passage::whole(file, &context.sources[file].text)))
+}
+
 fn read_xml(text: &Passage, reader: &mut Reader) -> Read<()> {
     let document = xml::parse(text)?;
     let root = xml::Element::root(&document, text);
     let what = match root.name() {
+        "featureModel" | "extendedFeatureModel" => return featureide::read(root, reader),
+        "feature_model" => return sxfm::read(root, reader),
+        "configuration" | "extendedConfiguration" => CONFIGURATION.to_owned(),
         "fts" => return vibes::read(root, reader),
         "ts" | "lts" if !vibes::has_probabilities(root) => return vibes::read(root, reader),
         "ts" | "lts" | "usagemodel" | "usageModel" => {
@@ -64,7 +83,9 @@ fn unknown_format(from: &Passage, reader: &Reader, what: &str) -> Box<Diagnostic
     Diagnostic::new(Code::UnknownFormat, format!("`{}` is {what}", reader.path().display()))
         .label(from.span(from.text.lines().next().unwrap_or(from.text)), "splc does not read this as a model")
         .note("machines are read from .spl and VIBeS XML (.xml, .fts)")
-        .note("feature models are read from .spl and DIMACS (.dimacs, .cnf)")
+        .note(
+            "feature models are read from .spl, UVL (.uvl), FeatureIDE XML and SXFM (.xml), and DIMACS (.dimacs, .cnf)",
+        )
         .into()
 }
 

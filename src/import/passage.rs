@@ -36,8 +36,7 @@ impl<'a> Passage<'a> {
 
     /// Where `part`, which must be a slice of `text`, is in the file.
     pub fn span(&self, part: &str) -> Span {
-        let start = part.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
-        debug_assert!(start <= self.text.len(), "{part:?} is no slice of the passage");
+        let start = offset(part, self.text);
         Span { file: self.file, start: self.in_file(start), end: self.in_file(start + part.len()) }
     }
 
@@ -60,4 +59,17 @@ impl<'a> Passage<'a> {
         let (in_text, in_file) = self.anchors[self.anchors.partition_point(|&(at, _)| at as usize <= offset) - 1];
         in_file + (offset as u32 - in_text)
     }
+}
+
+/// Where a slice starts in the text that it was cut from.
+pub fn offset(part: &str, whole: &str) -> usize {
+    let offset = part.as_ptr().addr().wrapping_sub(whole.as_ptr().addr());
+    debug_assert!(offset <= whole.len(), "{part:?} is no slice of the text");
+    offset
+}
+
+/// The width of the white space that starts a line, with a tab stop every 8 columns as in UVL's reference parser.
+pub fn indentation(line: &str) -> usize {
+    let blanks = line.chars().take_while(|&c| c.is_whitespace() && c != '\n' && c != '\r');
+    blanks.fold(0, |width, c| if c == '\t' { (width + 1).next_multiple_of(8) } else { width + 1 })
 }

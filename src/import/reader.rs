@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
+
 use super::Context;
 use crate::source::{Code, Diagnostic, FileId, Span};
 use crate::syntax::ast::{self, ExprId, ExprKind, Item, ItemKind, MAX_NESTING};
@@ -18,11 +20,13 @@ pub struct Reader<'a, 'c> {
     pub tree: ast::File,
     errors: usize,
     warnings: usize,
+    /// The warnings that are given only the first time.
+    given: FxHashSet<String>,
 }
 
 impl<'a, 'c> Reader<'a, 'c> {
     pub fn new(file: FileId, context: &'a mut Context<'c>) -> Self {
-        Self { file, context, tree: ast::File::default(), errors: 0, warnings: 0 }
+        Self { file, context, tree: ast::File::default(), errors: 0, warnings: 0, given: FxHashSet::default() }
     }
 
     pub fn path(&self) -> &Path {
@@ -45,6 +49,11 @@ impl<'a, 'c> Reader<'a, 'c> {
         self.tree.items.push(Item { kind, doc: None, span });
     }
 
+    /// Puts an item before the others, as a tree goes before its constraints.
+    pub fn item_first(&mut self, kind: ItemKind, span: Span) {
+        self.tree.items.insert(0, Item { kind, doc: None, span });
+    }
+
     /// Records a warning, or an error after which reading goes on.
     pub fn report(&mut self, diagnostic: Diagnostic) {
         let count = if diagnostic.is_error() { &mut self.errors } else { &mut self.warnings };
@@ -61,6 +70,20 @@ impl<'a, 'c> Reader<'a, 'c> {
 
     pub fn sloppy(&mut self, span: Span, message: impl Into<String>, reading: impl Into<String>) {
         self.report(Diagnostic::new(Code::Sloppy, message).label(span, reading));
+    }
+
+    /// A warning about a habit of the file, given only where it first shows.
+    pub fn sloppy_once(&mut self, span: Span, message: impl Into<String>, reading: &str) {
+        let message = message.into();
+        if !self.given.contains(&message) {
+            self.sloppy(span, message.clone(), format!("{reading}, here and further on"));
+            self.given.insert(message);
+        }
+    }
+
+    /// What is passed over may be a misspelling that changes the model, so it is never passed over in silence.
+    pub fn ignore(&mut self, span: Span, message: impl Into<String>) {
+        self.sloppy_once(span, message, "ignored");
     }
 
     pub fn finish(mut self, outcome: Read<()>) -> Option<ast::File> {

@@ -6,7 +6,7 @@ use super::guard;
 use super::machine::{self, Machine};
 use super::reader::{Read, Reader, error, malformed};
 use super::xml::Element;
-use crate::source::{Code, Diagnostic, Span, closest};
+use crate::source::{Code, Diagnostic, closest};
 use crate::syntax::ast::{ExprKind, ItemKind, Name, Setting, Suite, Value};
 
 /// A usage model has the root element of a plain transition system, and differs only by these.
@@ -15,8 +15,7 @@ pub fn has_probabilities(root: Element) -> bool {
 }
 
 pub fn read(root: Element, reader: &mut Reader) -> Read<()> {
-    let mut system =
-        System { reader, machine: Machine::default(), seen: Default::default(), ignored: Default::default() };
+    let mut system = System { reader, machine: Machine::default(), seen: Default::default() };
     let mut start: Option<Name> = None;
     for child in root.children() {
         match child.name() {
@@ -70,14 +69,12 @@ struct System<'a, 'r, 'c> {
     machine: Machine,
     /// The source, action, guard and target of each transition so far.
     seen: FxHashSet<[&'a str; 4]>,
-    /// The unknown elements and attributes that have had their warning.
-    ignored: FxHashSet<&'a str>,
 }
 
 impl<'a> System<'a, '_, '_> {
     fn state(&mut self, state: Element<'a>) -> Read<()> {
         if state.name() != "state" {
-            self.ignore("element", state.name(), state.tag());
+            self.ignore(state);
             return Ok(());
         }
         let id = state.required("id")?;
@@ -88,16 +85,20 @@ impl<'a> System<'a, '_, '_> {
                 let outcome = self.transition(id.text.trim(), &source, child);
                 self.reader.recover(outcome);
             } else {
-                self.ignore("element", child.name(), child.tag());
+                self.ignore(child);
             }
         }
         Ok(())
     }
 
+    fn ignore(&mut self, element: Element) {
+        self.reader.ignore(element.tag(), format!("VIBeS has no element `{}` here", element.name()));
+    }
+
     fn transition(&mut self, id: &'a str, source: &Name, element: Element<'a>) -> Read<()> {
         for (name, span) in element.attribute_names() {
             if !matches!(name, "action" | "fexpression" | "target") {
-                self.ignore("attribute", name, span);
+                self.reader.ignore(span, format!("a VIBeS transition has no attribute `{name}`"));
             }
         }
         let target = element.required("target")?;
@@ -114,12 +115,5 @@ impl<'a> System<'a, '_, '_> {
         }
         self.machine.state(source).transitions.push(transition);
         Ok(())
-    }
-
-    /// A misspelt `transition` or `fexpression` changes the model, so nothing is passed over in silence.
-    fn ignore(&mut self, what: &str, name: &'a str, span: Span) {
-        if self.ignored.insert(name) {
-            self.reader.sloppy(span, format!("VIBeS has no {what} `{name}` here"), "ignored, here and further on");
-        }
     }
 }
