@@ -98,7 +98,7 @@ impl Encoder {
     }
 }
 
-fn define_and(operands: &[Lit], clauses: &mut impl Clauses) -> Lit {
+pub(super) fn define_and(operands: &[Lit], clauses: &mut impl Clauses) -> Lit {
     let all = clauses.new_var().on();
     operands.iter().for_each(|&operand| clauses.add_clause(&[!all, operand]));
     clauses.add_clause(&operands.iter().map(|&operand| !operand).chain([all]).collect::<Vec<_>>());

@@ -35,6 +35,18 @@ pub struct Group {
     pub span: Span,
 }
 
+impl Group {
+    /// The fewest and most members that may be chosen; none if each is mandatory or optional by itself.
+    pub fn limits(&self) -> Option<(usize, usize)> {
+        match self.kind {
+            GroupKind::Mandatory | GroupKind::Optional => None,
+            GroupKind::Or => Some((1, self.members.len())),
+            GroupKind::Alternative => Some((1, 1)),
+            GroupKind::Range { min, max } => Some((min as usize, max as usize)),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ConstraintId(u32);
 cranelift_entity::entity_impl!(ConstraintId);
@@ -109,12 +121,7 @@ impl FeatureModel {
     fn limit_group(&mut self, id: GroupId) {
         let group = &self.groups[id];
         let members: Vec<Lit> = group.members.iter().map(|member| member.on()).collect();
-        let (min, max) = match group.kind {
-            GroupKind::Mandatory | GroupKind::Optional => return,
-            GroupKind::Or => (1, members.len()),
-            GroupKind::Alternative => (1, 1),
-            GroupKind::Range { min, max } => (min as usize, max as usize),
-        };
+        let Some((min, max)) = group.limits() else { return };
         let (absent, span) = (group.parent.off(), group.span);
         let counted_to = if (2..members.len()).contains(&max) {
             min.max(max + 1)
@@ -147,6 +154,14 @@ impl FeatureModel {
 
     pub fn cnf(&self) -> &Cnf {
         &self.cnf
+    }
+
+    /// The clauses of the products that satisfy `condition`.
+    pub fn cnf_where(&self, conditions: &Conditions, condition: Condition) -> Cnf {
+        let mut cnf = self.cnf.clone();
+        let clauses = self.encoder.clone().clauses(conditions, condition, &mut cnf);
+        clauses.iter().for_each(|clause| cnf.add_clause(clause));
+        cnf
     }
 
     /// The constraint that a clause of [`Self::cnf`] comes from; none if it only defines an extra variable.

@@ -3,6 +3,7 @@
 mod cnf;
 mod condition;
 mod configure;
+mod count;
 mod encode;
 mod features;
 mod propagate;
@@ -12,6 +13,7 @@ mod work;
 pub use cnf::{Assignment, Clauses, Cnf, Lit, Var};
 pub use condition::{Condition, Conditions, Shape};
 pub use configure::Configurator;
+pub use count::{Models, TooHard, count, count_products, list_products};
 pub use encode::Encoder;
 pub use features::{Constraint, ConstraintId, Feature, FeatureModel, Group, GroupId, GroupKind, Origin};
 pub use propagate::Propagator;

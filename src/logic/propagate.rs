@@ -13,6 +13,8 @@ struct Watch {
     blocker: Lit,
     start: u32,
     len: u32,
+    /// Where the last search for another literal to watch ended. Going on from there keeps a long clause linear.
+    resume: u32,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -134,7 +136,9 @@ impl Propagator {
         if self.holds[watch.blocker.index()] {
             return true;
         }
-        if let Some(other) = (2..clause.len()).find(|&index| !self.holds[(!clause[index]).index()]) {
+        let mut others = (watch.resume as usize..clause.len()).chain(2..watch.resume as usize);
+        if let Some(other) = others.find(|&index| !self.holds[(!clause[index]).index()]) {
+            watch.resume = other as u32;
             clause.swap(1, other);
             self.watches[clause[1].index()].push(*watch);
             return false;
@@ -176,8 +180,8 @@ impl Clauses for Propagator {
             [first, second, ..] => {
                 let (start, len) = (self.literals.len() as u32, open.len() as u32);
                 self.literals.extend_from_slice(&open);
-                self.watches[first.index()].push(Watch { blocker: second, start, len });
-                self.watches[second.index()].push(Watch { blocker: first, start, len });
+                self.watches[first.index()].push(Watch { blocker: second, start, len, resume: 2 });
+                self.watches[second.index()].push(Watch { blocker: first, start, len, resume: 2 });
             }
         }
     }
