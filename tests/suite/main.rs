@@ -1,1 +1,3 @@
 //! Tests of splc from the outside, one module per topic.
+
+mod counting;

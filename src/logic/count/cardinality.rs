@@ -14,7 +14,6 @@ use crate::logic::{Clauses, Condition, Conditions, FeatureModel, Group, GroupKin
 
 /// A formula whose count is the number of products that satisfy `condition`.
 pub(super) fn formula_of(model: &FeatureModel, conditions: &Conditions, condition: Condition) -> Formula {
-    let is_counter = |group: &Group| matches!(group.kind, GroupKind::Range { .. }) && Limits::of(group).top > 1;
     if model.features.values().any(|feature| feature.is_auxiliary) {
         let visible: Vec<Var> = model.visible().map(|(var, _)| var).collect();
         return Formula::new(model.cnf_where(conditions, condition), visible);
@@ -39,6 +38,11 @@ pub(super) fn formula_of(model: &FeatureModel, conditions: &Conditions, conditio
     let mut formula = Formula::counting_all(cnf);
     weights.into_iter().for_each(|(lit, weight)| formula.weigh(lit, weight));
     formula
+}
+
+/// Whether the group's limits go beyond "at least one" and "at most one".
+fn is_counter(group: &Group) -> bool {
+    group.limits().is_some_and(|(min, max)| min > 1 || (2..group.members.len()).contains(&max))
 }
 
 /// Which features are named in `written`, or have one that is below them.
