@@ -1,12 +1,18 @@
-//! Conditions over features as VIBeS writes them: `!`, `&&`, `||`, parentheses, `true` and `false`.
-//!
-//! VIBeS gives `&&` and `||` the same precedence, so it reads `a || b && c` as `(a || b) && c`. So does this module,
-//! with a warning, because most people would read it the other way.
+//! Conditions over features, as other tools write them on transitions.
 
 use super::passage::Passage;
 use super::reader::{Read, Reader, error, too_deep};
 use crate::source::{Code, Diagnostic, Span};
 use crate::syntax::ast::{ExprId, ExprKind, MAX_NESTING};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    /// VIBeS: `!`, `&&` and `||`. The last two have the same precedence, so `a || b && c` is `(a || b) && c`. That
+    /// gets a warning, because most people would read it the other way.
+    Signs,
+    /// Featured Mealy machines: `not`, `and` and `or`, which bind in that order.
+    Words,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Token {
@@ -21,18 +27,32 @@ enum Token {
     End,
 }
 
-pub fn read(text: &Passage, reader: &mut Reader) -> Read<ExprId> {
+impl Dialect {
+    fn token(self, word: &str) -> Token {
+        match (self, word) {
+            (_, "true") | (Self::Words, "True" | "TRUE") => Token::Bool(true),
+            (_, "false") | (Self::Words, "False" | "FALSE") => Token::Bool(false),
+            (Self::Words, "not") => Token::Not,
+            (Self::Words, "and") => Token::And,
+            (Self::Words, "or") => Token::Or,
+            _ => Token::Feature,
+        }
+    }
+}
+
+pub fn read(text: &Passage, dialect: Dialect, reader: &mut Reader) -> Read<ExprId> {
     let mut parser =
-        Parser { text, reader, token: Token::End, word: &text.text[..0], rest: text.text, last: text.end() };
+        Parser { text, dialect, reader, token: Token::End, word: &text.text[..0], rest: text.text, last: text.end() };
     parser.advance();
     let guard = parser.chain(0)?;
-    parser.expect(Token::End, "`&&`, `||` or the end of the guard")?;
+    parser.expect(Token::End, "an operator or the end of the guard")?;
     Ok(guard)
 }
 
 struct Parser<'a, 'r, 'c> {
     text: &'a Passage<'a>,
     reader: &'a mut Reader<'r, 'c>,
+    dialect: Dialect,
     token: Token,
     word: &'a str,
     rest: &'a str,
@@ -54,10 +74,8 @@ impl Parser<'_, '_, '_> {
             [b')', ..] => (Token::Close, 1),
             _ => {
                 let ends = |c: char| c.is_whitespace() || matches!(c, '&' | '|' | '!' | '(' | ')');
-                match &rest[..rest.find(ends).unwrap_or(rest.len())] {
-                    word @ ("true" | "false") => (Token::Bool(word == "true"), word.len()),
-                    word => (Token::Feature, word.len()),
-                }
+                let word = &rest[..rest.find(ends).unwrap_or(rest.len())];
+                (self.dialect.token(word), word.len())
             }
         };
         self.token = token;
@@ -84,7 +102,7 @@ impl Parser<'_, '_, '_> {
         error(Code::Syntax, self.span(), message, format!("expected {expected}"))
     }
 
-    /// Operands joined by `&&` and `||`, from left to right.
+    /// Operands joined by operators, from left to right.
     fn chain(&mut self, depth: u32) -> Read<ExprId> {
         let start = self.span();
         let mut left = self.operand(depth)?;
@@ -94,15 +112,24 @@ impl Parser<'_, '_, '_> {
                 self.warn_of_precedence(start.to(self.last));
             }
             after_or = operator == Token::Or;
-            let mut operands = vec![left];
-            while self.token == operator {
-                self.advance();
-                operands.push(self.operand(depth)?);
-            }
-            let kind = if after_or { ExprKind::Or(operands) } else { ExprKind::And(operands) };
-            left = self.reader.expr(kind, start.to(self.last));
+            left = self.run(operator, (left, start), depth)?;
         }
         Ok(left)
+    }
+
+    /// The first operand and those that follow it after the same operator.
+    fn run(&mut self, operator: Token, (first, start): (ExprId, Span), depth: u32) -> Read<ExprId> {
+        let mut operands = vec![first];
+        while self.token == operator {
+            self.advance();
+            let (start, mut operand) = (self.span(), self.operand(depth)?);
+            if operator == Token::Or && self.dialect == Dialect::Words {
+                operand = self.run(Token::And, (operand, start), depth)?;
+            }
+            operands.push(operand);
+        }
+        let chain = if operator == Token::Or { ExprKind::Or } else { ExprKind::And };
+        Ok(self.reader.chain(chain, operands, start.to(self.last)))
     }
 
     fn warn_of_precedence(&mut self, left: Span) {

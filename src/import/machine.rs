@@ -6,8 +6,8 @@ use smol_str::SmolStr;
 use super::reader::Reader;
 use crate::source::Span;
 use crate::syntax::ast::{
-    Clause, ClauseKind, Doc, ExprId, Item, ItemKind, Member, MemberKind, Model, ModelBody, Name, Notation, Signature,
-    State, Transition, Trigger,
+    Clause, ClauseKind, Doc, ExprId, Item, ItemKind, Member, MemberKind, Message, Model, ModelBody, Name, Notation,
+    Signature, State, Transition, Trigger,
 };
 
 /// The states are kept in the order in which they are first asked for.
@@ -61,13 +61,13 @@ impl Machine {
     }
 }
 
-/// A transition without outputs or clauses. With no input it is an internal step.
-pub fn transition(input: Option<Name>, target: Name, span: Span) -> Transition {
+/// With no input it is an internal step. An output is one symbol, whatever it looks like.
+pub fn transition(input: Option<Name>, output: Option<Name>, target: Name, span: Span) -> Transition {
     Transition {
         label: None,
         trigger: input
             .map_or(Trigger::Internal(span), |name| Trigger::Input(Signature { name, parameters: Vec::new() })),
-        outputs: Vec::new(),
+        outputs: output.into_iter().map(|name| Message { name, arguments: Vec::new() }).collect(),
         target: Some(target),
         clauses: Vec::new(),
         block: Vec::new(),

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::guard;
+use super::guard::{self, Dialect};
 use super::machine::{self, Machine};
 use super::reader::{Read, Reader, error, malformed};
 use super::xml::Element;
@@ -109,9 +109,10 @@ impl<'a> System<'a, '_, '_> {
             return Ok(());
         }
         let action = action.map(|action| action.name(action_text));
-        let mut transition = machine::transition(action, target.name(target.text.trim()), element.span());
+        let mut transition = machine::transition(action, None, target.name(target.text.trim()), element.span());
         if let Some(guard) = guard {
-            transition.clauses = machine::only_if(guard::read(&guard, self.reader)?, guard.span(guard_text));
+            transition.clauses =
+                machine::only_if(guard::read(&guard, Dialect::Signs, self.reader)?, guard.span(guard_text));
         }
         self.machine.state(source).transitions.push(transition);
         Ok(())

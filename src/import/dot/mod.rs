@@ -1,0 +1,88 @@
+//! Mealy machines in Graphviz's DOT, as LearnLib, AALpy, the Automata Wiki and splc itself write them.
+//!
+//! A node is a state and is known by its id, not its label. The initial state is the target of an edge from a marker
+//! such as `__start0`, or else the first node.
+
+mod graph;
+mod label;
+
+use graph::{Graph, Id, Node};
+use label::Step;
+
+use super::mealy::{self, Edge, Mealy};
+use super::passage::Passage;
+use super::reader::{Read, Reader, error, malformed};
+use crate::source::Code;
+use crate::syntax::ast::Name;
+
+pub fn read(text: &Passage, reader: &mut Reader) -> Read<()> {
+    let graph = Graph::parse(text)?;
+    let markers = markers(&graph);
+    let mut mealy = Mealy::default();
+    for (node, _) in graph.nodes.iter().zip(&markers).filter(|&(_, &is_marker)| !is_marker) {
+        add_state(node, &mut mealy, text, reader)?;
+    }
+    let edges = || graph.edges.iter().filter(|edge| !markers[edge.source]);
+    let labels = edges().filter_map(|edge| edge.label).filter(|label| !label.is_html);
+    let separator = mealy::separator(labels.map(|label| label.text));
+    for edge in edges() {
+        let mut steps = label::steps(edge.label.unwrap_or_default(), separator, text)?;
+        if steps.is_empty() {
+            reader.sloppy_once(edge.span, "this edge has no label", "read as an internal step");
+            steps.push(Step::default());
+        }
+        for Step { input, output, condition } in steps {
+            let source = graph.nodes[edge.source].name.clone();
+            let target = Name::new(graph.nodes[edge.target].name.text.clone(), edge.target_span);
+            let conditions = Vec::from_iter(condition);
+            mealy.add(Edge { source, input, output, target, conditions, span: edge.span }, text, reader)?;
+        }
+    }
+    let initial = initial(&graph, &markers, text)?;
+    mealy.machine.finish(&initial, graph.keyword, reader);
+    Ok(())
+}
+
+/// For each node, whether it only points at the initial state: by its name, or by being unseen and having only edges
+/// that go out and have no label.
+fn markers(graph: &Graph) -> Vec<bool> {
+    let is_unseen =
+        |node: &Node| node.has("shape", &["point", "none", "plaintext", "plain"]) || node.has("style", &["invis"]);
+    let mut markers: Vec<bool> = graph.nodes.iter().map(is_unseen).collect();
+    for edge in &graph.edges {
+        markers[edge.target] = false;
+        markers[edge.source] &= edge.label.is_none_or(|label| label.text.trim().is_empty());
+    }
+    graph.nodes.iter().zip(markers).map(|(node, unseen)| unseen || node.name.text.starts_with("__start")).collect()
+}
+
+fn add_state<'a>(node: &Node<'a>, mealy: &mut Mealy, text: &Passage<'a>, reader: &mut Reader) -> Read<()> {
+    let Id { text: label, .. } = node.get("label").unwrap_or_default();
+    if node.has("shape", &["record", "Mrecord"]) && label.contains('|') {
+        let message = "this is a Moore machine, with outputs on its states";
+        return Err(error(Code::Unsupported, text.span(label), message, "splc reads `input / output` on edges"));
+    }
+    let state = mealy.machine.state(&node.name);
+    state.is_final = node.has("shape", &["doublecircle"]) || node.has("peripheries", &["2"]);
+    state.clauses = mealy::only_if_all(label::split_condition(label).1.as_slice(), text, reader)?;
+    Ok(())
+}
+
+fn initial(graph: &Graph, markers: &[bool], text: &Passage) -> Read<Name> {
+    let pointed_at = graph.edges.iter().filter(|edge| markers[edge.source]);
+    let pointed_at = pointed_at.map(|edge| Name::new(graph.nodes[edge.target].name.text.clone(), edge.span));
+    let declared = graph.nodes.iter().filter(|node| node.has("initial", &["true"])).map(|node| node.name.clone());
+    let mut marked = pointed_at.chain(declared);
+    let first_state =
+        || graph.nodes.iter().zip(markers).find(|&(_, &marker)| !marker).map(|(node, _)| node.name.clone());
+    let initial = marked.next().or_else(first_state);
+    let initial =
+        initial.ok_or_else(|| malformed(text.end(), "the graph has no states", "expected nodes and edges"))?;
+    match marked.find(|other| other.text != initial.text) {
+        None => Ok(initial),
+        Some(other) => {
+            let two = error(Code::InitialState, other.span, "the machine has two initial states", "this is one");
+            Err(two.label(initial.span, "and this another").into())
+        }
+    }
+}
