@@ -80,10 +80,10 @@ fn feature(element: Element, depth: u32, reader: &mut Reader) -> Read<Feature> {
 fn feature_alone(element: Element, reader: &mut Reader) -> Read<Feature> {
     let name = element.required("name")?;
     let mut feature = Feature { doc: description(element), ..tree::leaf(name.name(name.text.trim())) };
-    for (name, span) in element.attribute_names() {
-        if !matches!(name, "name" | "mandatory" | "abstract" | "hidden" | "coordinates" | "implicit") {
-            reader.ignore(span, format!("a FeatureIDE feature has no attribute `{name}`"));
-        }
+    for (name, span) in
+        element.other_attributes(&["name", "mandatory", "abstract", "hidden", "coordinates", "implicit"])
+    {
+        reader.ignore(span, format!("a FeatureIDE feature has no attribute `{name}`"));
     }
     for name in ["abstract", "hidden"] {
         if flag(element, name, reader).is_some() {

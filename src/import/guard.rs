@@ -119,7 +119,8 @@ impl Parser<'_, '_, '_> {
 
     /// The first operand and those that follow it after the same operator.
     fn run(&mut self, operator: Token, (first, start): (ExprId, Span), depth: u32) -> Read<ExprId> {
-        let mut operands = vec![first];
+        let mut operands = Vec::with_capacity(4);
+        operands.push(first);
         while self.token == operator {
             self.advance();
             let (start, mut operand) = (self.span(), self.operand(depth)?);

@@ -29,13 +29,18 @@ impl Machine {
 
     /// The state of this name, which is added if it is new.
     pub fn state(&mut self, name: &Name) -> &mut State {
-        let index = self.by_name.get(&name.text).copied().unwrap_or_else(|| {
+        let place = self.place(name);
+        &mut self.states[place]
+    }
+
+    /// How many states come before the one of this name, which is added if it is new.
+    pub fn place(&mut self, name: &Name) -> usize {
+        self.by_name.get(&name.text).copied().unwrap_or_else(|| {
             self.by_name.insert(name.text.clone(), self.states.len());
             let (clauses, transitions) = (Vec::new(), Vec::new());
             self.states.push(State { name: name.clone(), initial: None, is_final: false, clauses, transitions });
             self.states.len() - 1
-        });
-        &mut self.states[index]
+        })
     }
 
     /// Adds the states that so far are only the target of a transition.

@@ -11,8 +11,8 @@ use smol_str::SmolStr;
 use super::guard::{self, Dialect};
 use super::machine::{self, Machine};
 use super::passage::Passage;
-use super::reader::{Read, Reader, error, malformed};
-use crate::source::{Code, Span};
+use super::reader::{Read, Reader, malformed};
+use crate::source::Span;
 use crate::syntax::ast::{Clause, ExprKind, Name};
 
 pub struct Edge<'a> {
@@ -78,6 +78,7 @@ fn parts(line: &str) -> Option<[&str; 3]> {
     Some([source, label, target])
 }
 
+/// Reads text that [`is_listing`]. The first transition starts in the initial state.
 pub fn read_listing(text: &Passage, reader: &mut Reader) -> Read<()> {
     let mut mealy = Mealy::default();
     let mut lines = text.lines().peekable();
@@ -92,9 +93,9 @@ pub fn read_listing(text: &Passage, reader: &mut Reader) -> Read<()> {
         });
         reader.recover(outcome);
     }
-    let initial =
-        initial.ok_or_else(|| error(Code::InitialState, text.end(), "there is no transition", "expected one"))?;
-    mealy.machine.finish(&initial, initial.span, reader);
+    if let Some(initial) = initial {
+        mealy.machine.finish(&initial, initial.span, reader);
+    }
     Ok(())
 }
 

@@ -37,7 +37,16 @@ impl<'a> Passage<'a> {
     /// Where `part`, which must be a slice of `text`, is in the file.
     pub fn span(&self, part: &str) -> Span {
         let start = offset(part, self.text);
-        Span { file: self.file, start: self.in_file(start), end: self.in_file(start + part.len()) }
+        let (start, end) = (start as u32, (start + part.len()) as u32);
+        if let [(_, base)] = self.anchors[..] {
+            return Span { file: self.file, start: base + start, end: base + end };
+        }
+        // Markup that stands for no text has an anchor on each side. A span starts after it, and ends before it.
+        let first = self.anchors.partition_point(|&(at, _)| at <= start) - 1;
+        let after = self.anchors.partition_point(|&(at, _)| at < end);
+        let last = first.max(if self.anchors.get(after).is_some_and(|&(at, _)| at == end) { after } else { after - 1 });
+        let in_file = |anchor: usize, offset: u32| self.anchors[anchor].1 + (offset - self.anchors[anchor].0);
+        Span { file: self.file, start: in_file(first, start), end: in_file(last, end) }
     }
 
     pub fn name(&self, part: &str) -> Name {
@@ -53,11 +62,6 @@ impl<'a> Passage<'a> {
     /// The lines that are not blank, without white space at their ends. A lone carriage return ends a line too.
     pub fn lines(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         self.text.split(['\n', '\r']).map(str::trim_end).filter(|line| !line.is_empty())
-    }
-
-    fn in_file(&self, offset: usize) -> u32 {
-        let (in_text, in_file) = self.anchors[self.anchors.partition_point(|&(at, _)| at as usize <= offset) - 1];
-        in_file + (offset as u32 - in_text)
     }
 }
 

@@ -4,10 +4,11 @@ use rustc_hash::FxHashSet;
 
 use super::guard::{self, Dialect};
 use super::machine::{self, Machine};
+use super::passage::Passage;
 use super::reader::{Read, Reader, error, malformed};
 use super::xml::Element;
 use crate::source::{Code, Diagnostic, closest};
-use crate::syntax::ast::{ExprKind, ItemKind, Name, Setting, Suite, Value};
+use crate::syntax::ast::{ExprKind, ItemKind, Name, Setting, Suite, Transition, Value};
 
 /// A usage model has the root element of a plain transition system, and differs only by these.
 pub fn has_probabilities(root: Element) -> bool {
@@ -15,19 +16,19 @@ pub fn has_probabilities(root: Element) -> bool {
 }
 
 pub fn read(root: Element, reader: &mut Reader) -> Read<()> {
-    let mut system = System { reader, machine: Machine::default(), seen: Default::default() };
-    let mut start: Option<Name> = None;
+    let (mut start, mut states) = (None, Vec::new());
     for child in root.children() {
         match child.name() {
             "start" if start.is_some() => {
                 return Err(error(Code::InitialState, child.span(), "there is more than one `start`", "the second"));
             }
             "start" => start = Some(child.text_name()?),
-            "states" => child.children().try_for_each(|state| system.state(state))?,
-            _ => system.state(child)?,
+            "states" => states.extend(child.children()),
+            _ => states.push(child),
         }
     }
-    let mut machine = system.machine;
+    states.retain(|&state| is_named(state, "state", reader));
+    let mut machine = machine(&states, reader)?;
     let start = start.ok_or_else(|| {
         malformed(root.tag(), "the transition system has no `start`", "needs `<start>...</start>` with a state's id")
     })?;
@@ -64,57 +65,58 @@ fn add_default_suite(machine: Name, reader: &mut Reader) {
     reader.item(ItemKind::Suite(Suite { name: machine.clone(), model: machine, settings: settings.into() }), span);
 }
 
-struct System<'a, 'r, 'c> {
-    reader: &'a mut Reader<'r, 'c>,
-    machine: Machine,
-    /// The source, action, guard and target of each transition so far.
-    seen: FxHashSet<[&'a str; 4]>,
+fn is_named(element: Element, expected: &str, reader: &mut Reader) -> bool {
+    if element.name() != expected {
+        reader.ignore(element.tag(), format!("VIBeS has no element `{}` here", element.name()));
+    }
+    element.name() == expected
 }
 
-impl<'a> System<'a, '_, '_> {
-    fn state(&mut self, state: Element<'a>) -> Read<()> {
-        if state.name() != "state" {
-            self.ignore(state);
-            return Ok(());
-        }
+/// Elements with the same id are one state.
+fn machine(states: &[Element], reader: &mut Reader) -> Read<Machine> {
+    let (mut machine, mut named) = (Machine::default(), Vec::new());
+    for &state in states {
         let id = state.required("id")?;
-        let source = id.name(id.text.trim());
-        self.machine.state(&source);
-        for child in state.children() {
-            if child.name() == "transition" {
-                let outcome = self.transition(id.text.trim(), &source, child);
-                self.reader.recover(outcome);
-            } else {
-                self.ignore(child);
+        let name = id.name(id.text.trim());
+        named.push((machine.place(&name), name, state));
+    }
+    named.sort_by_key(|&(place, ..)| place);
+    for namesakes in named.chunk_by(|one, next| one.0 == next.0) {
+        let elements = || namesakes.iter().flat_map(|(_, _, state)| state.children());
+        let count = elements().count();
+        let mut seen = FxHashSet::with_capacity_and_hasher(count, Default::default());
+        let transitions = &mut machine.state(&namesakes[0].1).transitions;
+        transitions.reserve_exact(count);
+        for element in elements() {
+            if is_named(element, "transition", reader) {
+                let outcome = transition(element, &mut seen, reader);
+                transitions.extend(reader.recover(outcome).flatten());
             }
         }
-        Ok(())
     }
+    Ok(machine)
+}
 
-    fn ignore(&mut self, element: Element) {
-        self.reader.ignore(element.tag(), format!("VIBeS has no element `{}` here", element.name()));
+/// `None` for a repeat of an action, guard and target that are in `seen`.
+fn transition<'a>(
+    element: Element<'a>,
+    seen: &mut FxHashSet<[&'a str; 3]>,
+    reader: &mut Reader,
+) -> Read<Option<Transition>> {
+    for (name, span) in element.other_attributes(&["action", "fexpression", "target"]) {
+        reader.ignore(span, format!("a VIBeS transition has no attribute `{name}`"));
     }
-
-    fn transition(&mut self, id: &'a str, source: &Name, element: Element<'a>) -> Read<()> {
-        for (name, span) in element.attribute_names() {
-            if !matches!(name, "action" | "fexpression" | "target") {
-                self.reader.ignore(span, format!("a VIBeS transition has no attribute `{name}`"));
-            }
-        }
-        let target = element.required("target")?;
-        let [action, guard] =
-            ["action", "fexpression"].map(|name| element.attribute(name).filter(|value| !value.text.trim().is_empty()));
-        let [action_text, guard_text] = [&action, &guard].map(|value| value.as_ref().map_or("", |v| v.text.trim()));
-        if !self.seen.insert([id, action_text, guard_text, target.text.trim()]) {
-            return Ok(());
-        }
-        let action = action.map(|action| action.name(action_text));
-        let mut transition = machine::transition(action, None, target.name(target.text.trim()), element.span());
-        if let Some(guard) = guard {
-            transition.clauses =
-                machine::only_if(guard::read(&guard, Dialect::Signs, self.reader)?, guard.span(guard_text));
-        }
-        self.machine.state(source).transitions.push(transition);
-        Ok(())
+    let target = element.required("target")?;
+    let (action, guard) = (element.attribute("action"), element.attribute("fexpression"));
+    let trimmed = |value: Option<&Passage<'a>>| value.map_or("", |value| value.text.trim());
+    let texts @ [action_text, guard_text, target_text] = [action.as_ref(), guard.as_ref(), Some(&target)].map(trimmed);
+    if !seen.insert(texts) {
+        return Ok(None);
     }
+    let action = action.filter(|_| !action_text.is_empty()).map(|action| action.name(action_text));
+    let mut transition = machine::transition(action, None, target.name(target_text), element.span());
+    if let Some(guard) = guard.filter(|_| !guard_text.is_empty()) {
+        transition.clauses = machine::only_if(guard::read(&guard, Dialect::Signs, reader)?, guard.span(guard_text));
+    }
+    Ok(Some(transition))
 }

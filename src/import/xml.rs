@@ -68,9 +68,9 @@ impl<'a> Element<'a> {
         self.node.descendants().filter(Node::is_element).map(move |node| Self { node, ..self })
     }
 
-    /// The attributes that are in no namespace, each with its name's span.
-    pub fn attribute_names(self) -> impl Iterator<Item = (&'a str, Span)> {
-        let plain = self.node.attributes().filter(|attribute| attribute.namespace().is_none());
+    /// The attributes that are in no namespace and not among the known ones, each with its name's span.
+    pub fn other_attributes(self, known: &[&str]) -> impl Iterator<Item = (&'a str, Span)> {
+        let plain = self.node.attributes().filter(|it| !known.contains(&it.name()) && it.namespace().is_none());
         plain.map(move |attribute| (attribute.name(), self.file.span(&self.file.text[attribute.range_qname()])))
     }
 
@@ -103,21 +103,29 @@ impl<'a> Element<'a> {
     fn decoded(self, text: &'a str, raw: &'a str) -> Passage<'a> {
         let start = self.file.span(raw);
         let mut passage = Passage::at(text, start);
+        if text.as_ptr() == raw.as_ptr() {
+            return passage;
+        }
         let (mut at, mut rest, mut in_cdata) = (0, raw, false);
-        while text.as_ptr() != raw.as_ptr() && at < text.len() && !rest.is_empty() {
-            let character = text.ceil_char_boundary(at + 1) - at;
+        let in_file = |rest: &str| start.start as usize + raw.len() - rest.len();
+        let is_special = |byte| matches!(byte, b'&' | b'\r' | b'<' | b']');
+        while let Some(plain) = rest.bytes().take(text.len().saturating_sub(at)).position(is_special) {
+            (at, rest) = (at + plain, &rest[plain..]);
             let marker = if in_cdata { "]]>" } else { "<![CDATA[" };
             let (written, read) = match rest.as_bytes() {
-                _ if rest.starts_with(marker) => (marker.len(), 0),
-                [b'&', ..] if !in_cdata => (rest.find(';').map_or(1, |end| end + 1), character),
+                [b'&', ..] if !in_cdata => {
+                    (rest.find(';').map_or(1, |end| end + 1), text.ceil_char_boundary(at + 1) - at)
+                }
                 [b'\r', b'\n', ..] => (2, 1),
-                _ => (rest.ceil_char_boundary(1), character),
+                _ if rest.starts_with(marker) => {
+                    in_cdata = !in_cdata;
+                    passage.anchor(at, in_file(rest));
+                    (marker.len(), 0)
+                }
+                _ => (1, 1),
             };
-            in_cdata ^= read == 0;
             (at, rest) = (at + read, &rest[written..]);
-            if written != read {
-                passage.anchor(at, start.start as usize + raw.len() - rest.len());
-            }
+            passage.anchor(at, in_file(rest));
         }
         passage
     }

@@ -51,7 +51,7 @@ pub struct Allowance(usize);
 impl Allowance {
     pub const FULL: Self = Self(500_000);
 
-    fn spend(&mut self, work: usize) -> Result<(), Excess> {
+    pub fn spend(&mut self, work: usize) -> Result<(), Excess> {
         self.0 = self.0.saturating_sub(work);
         if self.0 > 0 { Ok(()) } else { Err(Excess::Work) }
     }

@@ -16,6 +16,8 @@ use crate::syntax::ast::{ExprId, ExprKind, Feature, ItemKind, Name, Operator};
 
 /// A part of a comparison with more literals than this gets an auxiliary variable, so that it is written only once.
 const MOST_INLINE_LITERALS: u32 = 24;
+/// Looking for an attribute costs less than working out a partial sum.
+const FEATURES_PER_UNIT_OF_WORK: usize = 16;
 
 enum Value {
     /// A feature or an attribute, depending on how it is used.
@@ -41,13 +43,16 @@ pub struct Translator<'a, 'r, 'c> {
     /// For each feature, its place and the places below it.
     subtrees: FxHashMap<&'a str, Range<usize>>,
     auxiliaries: Vec<Feature>,
+    /// Starts the names of the auxiliary variables.
+    prefix: String,
     budget: Allowance,
 }
 
 impl<'a, 'r, 'c> Translator<'a, 'r, 'c> {
     pub fn new(root: &'a Feature, reader: &'a mut Reader<'r, 'c>) -> Self {
         let (features, auxiliaries, budget) = (Vec::new(), Vec::new(), Allowance::FULL);
-        let mut translator = Self { reader, features, subtrees: FxHashMap::default(), auxiliaries, budget };
+        let prefix = tree::made_up_prefix(reader);
+        let mut translator = Self { reader, features, subtrees: FxHashMap::default(), auxiliaries, prefix, budget };
         translator.list(root);
         translator
     }
@@ -74,7 +79,7 @@ impl<'a, 'r, 'c> Translator<'a, 'r, 'c> {
 
     pub fn finish(self) {
         if let Some(span) = self.auxiliaries.first().map(|first| first.name.span) {
-            let name = Name::new(tree::made_up_prefix(self.reader) + "root", span);
+            let name = Name::new(self.prefix + "root", span);
             self.reader.item_first(ItemKind::Features(tree::auxiliary_root(name, self.auxiliaries)), span);
         }
     }
@@ -175,7 +180,7 @@ impl<'a, 'r, 'c> Translator<'a, 'r, 'c> {
 
     /// A new auxiliary variable that equals the condition, so that the number of solutions stays the same.
     fn define(&mut self, condition: ExprId, span: Span) -> ExprId {
-        let name = format_smolstr!("{}{}", tree::made_up_prefix(self.reader), self.auxiliaries.len() + 1);
+        let name = format_smolstr!("{}{}", self.prefix, self.auxiliaries.len() + 1);
         self.auxiliaries.push(tree::auxiliary(Name::new(name.clone(), span)));
         let variable = self.reader.expr(ExprKind::Name(name), span);
         let definition = self.reader.expr(ExprKind::Binary(Operator::Iff, variable, condition), span);
@@ -265,8 +270,9 @@ impl<'a, 'r, 'c> Translator<'a, 'r, 'c> {
     fn aggregate(&mut self, call: &Call, span: Span) -> Read<Term> {
         let Name { text: key, span: key_span } = &call.subject;
         let scope = call.below.as_ref().map(|below| self.subtree(&below.text, below.span)).transpose()?;
-        let mut values = Vec::new();
-        for feature in scope.unwrap_or(0..self.features.len()) {
+        let (scope, mut values) = (scope.unwrap_or(0..self.features.len()), Vec::new());
+        self.budget.spend(scope.len() / FEATURES_PER_UNIT_OF_WORK).map_err(|excess| excess.at(span))?;
+        for feature in scope {
             values.extend(self.value(feature, key, *key_span)?.map(|value| (feature, value)));
         }
         if values.is_empty() && self.subtrees.contains_key(key.as_str()) {

@@ -8,6 +8,9 @@ use crate::import::reader::{Read, error};
 use crate::source::{Code, Diagnostic, Span};
 use crate::syntax::ast::Name;
 
+/// Without a bound, each operand of a long `a-b-c` would be read to the end of it.
+const LONGEST_HYPHENATED: usize = 200;
+
 #[derive(Clone, Copy)]
 pub struct Mark<'a>(&'a str);
 
@@ -90,7 +93,8 @@ impl<'a> Cursor<'a> {
 
     /// The bare word that comes next, hyphens and all. It is empty if none does.
     pub fn word(&self) -> &'a str {
-        let word = &self.rest[..self.rest.find(|c| !is_word(c) && c != '-').unwrap_or(self.rest.len())];
+        let ends = |&(at, c): &(usize, char)| !is_word(c) && (c != '-' || at > LONGEST_HYPHENATED);
+        let word = &self.rest[..self.rest.char_indices().find(ends).map_or(self.rest.len(), |(at, _)| at)];
         if word.starts_with('\'') { &word[..0] } else { word.trim_end_matches('-') }
     }
 

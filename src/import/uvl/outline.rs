@@ -281,8 +281,9 @@ impl<'a, 'r, 'c> Parser<'a, 'r, 'c> {
     }
 
     fn bound(&mut self) -> Read<u32> {
-        let unexpected = self.cursor.unexpected("a whole number");
-        self.cursor.number().and_then(|digits| digits.parse().ok()).ok_or(unexpected)
+        let span = self.cursor.here();
+        let bound = self.cursor.number().and_then(|digits| digits.parse().ok());
+        bound.ok_or_else(|| error(Code::Syntax, span, "this is no bound of a cardinality", "expected a whole number"))
     }
 
     pub fn refuse(&mut self, span: Span, construct: &str, reason: &str) {
