@@ -1,0 +1,242 @@
+//! Goes on after a syntax error, by editing the tokens until they parse.
+//!
+//! At each error a few likely edits are tried, on the refused token and on those before it in its phrase, and the
+//! one after which the parser gets furthest is kept (after Burke and Fisher, 1987). So every "did you mean" has been
+//! seen to parse. If no edit helps, the phrase is dropped. A trial parses only the headers of the braces around the
+//! error and a few tokens after it, so an error costs little more than one scan of the tokens.
+
+use std::ops::Range;
+
+use super::builder::{Builder, Source};
+use super::messages::{self, Slip};
+use super::outline::Outline;
+use super::parser::{MAX_ERRORS, Stop, run};
+use super::token::{Kind, Token};
+use crate::source::{Diagnostic, closest};
+
+/// How many tokens past an error a trial reads.
+const HORIZON: usize = 24;
+/// How many of them must parse for an edit to be believed.
+const CONVINCING: usize = 3;
+/// No edit is tried this far into a phrase, where each trial would be slow.
+const LONGEST_PHRASE: usize = 5000;
+
+/// What other languages and word processors write, and what is meant by it.
+const LOOKALIKES: &[(&str, &[Kind])] = &[
+    ("&", &[Kind::And]),
+    ("and", &[Kind::And]),
+    ("∧", &[Kind::And]),
+    ("|", &[Kind::Or]),
+    ("or", &[Kind::Or]),
+    ("∨", &[Kind::Or]),
+    ("not", &[Kind::Bang]),
+    ("~", &[Kind::Bang]),
+    ("¬", &[Kind::Bang]),
+    ("implies", &[Kind::Implies]),
+    ("requires", &[Kind::Implies]),
+    ("⇒", &[Kind::Implies]),
+    ("⇔", &[Kind::Iff]),
+    ("iff", &[Kind::Iff, Kind::If]),
+    ("→", &[Kind::Arrow, Kind::Implies]),
+    ("->", &[Kind::Implies]),
+    ("=>", &[Kind::Arrow, Kind::GreaterOrEqual]),
+    (">", &[Kind::Arrow, Kind::Then]),
+    ("=", &[Kind::Becomes, Kind::Equal, Kind::Colon]),
+    (":=", &[Kind::Is, Kind::Equal]),
+    ("==", &[Kind::Is, Kind::Becomes]),
+    (":", &[Kind::Is, Kind::Becomes, Kind::Semicolon]),
+    (";", &[Kind::Comma]),
+    (",", &[Kind::Semicolon]),
+    ("≤", &[Kind::LessOrEqual]),
+    ("≥", &[Kind::GreaterOrEqual]),
+    ("≠", &[Kind::NotEqual]),
+    ("−", &[Kind::Minus]),
+    ("…", &[Kind::Dots]),
+    ("]", &[Kind::CloseParen]),
+    (")", &[Kind::CloseBracket, Kind::CloseBrace]),
+];
+
+/// Edits `tokens`, which stopped the parser at `stop`, until they parse. Gives the errors.
+pub fn repair(source: Source, tokens: &mut Vec<Token>, mut stop: Stop) -> Vec<Diagnostic> {
+    let mut errors = Vec::new();
+    // An unclosed comment is the reason for whatever the end of the file then lacks.
+    let mut end_explained = false;
+    if let Some(comment) = tokens.pop_if(|last| last.kind == Kind::UnclosedComment) {
+        errors.extend(messages::invalid_token(source, comment));
+        end_explained = true;
+        stop.at = stop.at.min(tokens.len());
+    }
+    loop {
+        let site = Site { source, tokens, outline: Outline::after(&tokens[..stop.at]), stop };
+        let at_end = site.stop.at == tokens.len();
+        let edit = site.best_edit();
+        if !(at_end && end_explained) {
+            errors.push(messages::describe(&site, edit.slip));
+        }
+        end_explained |= edit.replaced.end == tokens.len();
+        let Site { outline, .. } = site;
+        if errors.len() > MAX_ERRORS {
+            tokens.truncate(outline.open.first().map_or(outline.phrase, |item| item.header.start));
+            return errors;
+        }
+        let edited = edit.replaced.start;
+        tokens.splice(edit.replaced, edit.with);
+        match resume(source, tokens, &Outline::after(&tokens[..edited]), tokens[edited..].iter().copied(), edited) {
+            Some(next) => stop = next,
+            None => return errors,
+        }
+    }
+}
+
+/// Parses `rest` as if it came after `tokens[..from]`, which `outline` describes. Counts tokens as if it did, too.
+fn resume(
+    source: Source,
+    tokens: &[Token],
+    outline: &Outline,
+    rest: impl Iterator<Item = Token>,
+    from: usize,
+) -> Option<Stop> {
+    let lead: Vec<Token> = outline.headers(tokens).chain(tokens[outline.phrase..from].iter().copied()).collect();
+    let stop = run(&mut Builder::new(source, &[]), &mut lead.iter().copied().chain(rest)).err()?;
+    Some(Stop { at: from + stop.at.saturating_sub(lead.len()), ..stop })
+}
+
+struct Edit {
+    replaced: Range<usize>,
+    with: Vec<Token>,
+    slip: Slip,
+}
+
+/// A syntax error, and what is around it.
+pub struct Site<'a> {
+    pub source: Source<'a>,
+    pub tokens: &'a [Token],
+    pub stop: Stop,
+    pub outline: Outline,
+}
+
+impl Site<'_> {
+    fn best_edit(&self) -> Edit {
+        if self.stop.at - self.outline.phrase > LONGEST_PHRASE {
+            return self.drop_phrase();
+        }
+        let edits = [self.respellings(), self.brace_edits(), self.punctuation_edits(), self.header_edits()];
+        let tried = edits.into_iter().flatten().filter_map(|edit| Some((self.progress(&edit)?, edit)));
+        tried.min_by_key(|&(progress, _)| std::cmp::Reverse(progress)).map_or_else(|| self.drop_phrase(), |it| it.1)
+    }
+
+    /// How far past the error the parser gets after an edit, if that is far enough.
+    fn progress(&self, edit: &Edit) -> Option<usize> {
+        let Range { start, end } = edit.replaced;
+        let past = end.max(self.stop.at);
+        let horizon = self.tokens.len().min(past + HORIZON);
+        let rest = edit.with.iter().chain(&self.tokens[end..horizon]).copied();
+        let earlier = (start < self.outline.phrase).then(|| Outline::after(&self.tokens[..start]));
+        let Some(stop) = resume(self.source, self.tokens, earlier.as_ref().unwrap_or(&self.outline), rest, start)
+        else {
+            return Some(HORIZON);
+        };
+        let reached = end + stop.at.checked_sub(start + edit.with.len())?;
+        let progress = reached.checked_sub(past)?;
+        let ends_phrase = |token: &Token| matches!(token.kind, Kind::Semicolon | Kind::CloseBrace);
+        let ends_line = matches!(edit.slip, Slip::Missing(Kind::Semicolon | Kind::Comma)) && self.starts_line();
+        let enough = progress >= if ends_line { 1 } else { CONVINCING };
+        (enough || self.tokens[past..reached].iter().any(ends_phrase)).then_some(progress)
+    }
+
+    /// Whether the refused token is the first on its line.
+    fn starts_line(&self) -> bool {
+        let next = self.tokens.get(self.stop.at);
+        next.is_none_or(|next| self.source.slice(self.end_before(self.stop.at), next.start).contains('\n'))
+    }
+
+    pub fn end_before(&self, index: usize) -> u32 {
+        self.tokens[..index].last().map_or(0, |token| token.end)
+    }
+
+    fn replace(&self, replaced: Range<usize>, kinds: &[Kind], slip: Slip) -> Edit {
+        let with = kinds.iter().map(|&kind| Token::made_up(kind, self.end_before(replaced.start))).collect();
+        Edit { replaced, with, slip }
+    }
+
+    /// Another token in place of the refused one, or of one shortly before it.
+    fn respellings(&self) -> Vec<Edit> {
+        let (at, phrase) = (self.stop.at, self.outline.phrase);
+        let mut edits = Vec::new();
+        for index in (phrase.max(at.saturating_sub(2))..self.tokens.len().min(at + 1)).rev() {
+            let token = self.tokens[index];
+            let text = &self.source.text[token.range()];
+            let mut respell = |kind: Kind, slip: Slip| {
+                edits.push(Edit { replaced: index..index + 1, with: vec![Token { kind, ..token }], slip });
+            };
+            let lookalikes = LOOKALIKES.iter().filter(|(written, _)| written.eq_ignore_ascii_case(text));
+            let lookalikes = lookalikes.flat_map(|(_, meant)| *meant).filter(|_| index == at || text == "not");
+            let keywords = Kind::KEYWORDS.iter().filter(|&&keyword| keyword != token.kind);
+            let keywords = keywords.filter(|keyword| closest(text, [keyword.spelling()]).is_some());
+            lookalikes.chain(keywords).for_each(|&kind| respell(kind, Slip::Misspelt { token, meant: kind }));
+            if token.kind.is_reserved() && index == at {
+                respell(Kind::Identifier, Slip::Reserved);
+            } else if index == at && messages::invalid_token(self.source, token).is_some() {
+                respell(Kind::Quoted, Slip::Unknown);
+            }
+        }
+        edits
+    }
+
+    /// Edits that bring the file's braces nearer to balance.
+    fn brace_edits(&self) -> Vec<Edit> {
+        let count = |kind: Kind| self.tokens.iter().filter(|token| token.kind == kind).count();
+        let (opened, closed) = (count(Kind::OpenBrace), count(Kind::CloseBrace));
+        let (at, phrase) = (self.stop.at, self.outline.phrase);
+        let mut edits = Vec::new();
+        let unclosed = opened.saturating_sub(closed).min(self.outline.open.len());
+        for braces in (1..=unclosed).filter(|&braces| braces <= 3 || braces == unclosed) {
+            for before in [phrase, at, at.saturating_sub(1).max(phrase)] {
+                edits.push(self.replace(before..before, &vec![Kind::CloseBrace; braces], Slip::Unclosed { before }));
+            }
+        }
+        if closed > opened {
+            edits.push(self.replace(at..at, &[Kind::OpenBrace], Slip::Missing(Kind::OpenBrace)));
+            for index in [at, phrase.saturating_sub(1)] {
+                if let Some(&brace) = self.tokens.get(index).filter(|token| token.kind == Kind::CloseBrace) {
+                    edits.push(self.replace(index..index + 1, &[], Slip::Extra(brace)));
+                }
+            }
+        }
+        edits
+    }
+
+    /// One token more, or one fewer.
+    fn punctuation_edits(&self) -> Vec<Edit> {
+        use Kind::*;
+        let at = self.stop.at;
+        let forgettable = [Semicolon, Comma, CloseParen, CloseBracket, Arrow, Colon, Is, For];
+        let missing = forgettable.into_iter().filter(|kind| self.stop.expects(kind.spelling()));
+        let mut edits: Vec<Edit> = missing.map(|kind| self.replace(at..at, &[kind], Slip::Missing(kind))).collect();
+        if let Some(&token) = self.tokens.get(at).filter(|it| matches!(it.kind, Semicolon | Comma | CloseParen | Stray))
+        {
+            // Where an operand is missing, the separator is not to blame.
+            if token.kind == Stray || !self.stop.expects("Int") {
+                edits.push(self.replace(at..at + 1, &[], Slip::Extra(token)));
+            }
+        }
+        edits
+    }
+
+    /// Cuts a broken header short, so that what is in its braces is still read.
+    fn header_edits(&self) -> Vec<Edit> {
+        let (at, end) = (self.stop.at, self.outline.phrase_end(self.tokens, self.stop.at));
+        let Some(brace) = (at..end).find(|&index| self.tokens[index].kind == Kind::OpenBrace) else {
+            return Vec::new();
+        };
+        let cuts = ((self.outline.phrase + 1).max(at.saturating_sub(4))..=at).rev();
+        let cuts = cuts.flat_map(|from| [&[][..], &[Kind::Identifier]].map(|kinds| (from, kinds)));
+        cuts.map(|(from, kinds)| self.replace(from..brace, kinds, Slip::Unknown)).collect()
+    }
+
+    fn drop_phrase(&self) -> Edit {
+        let end = self.outline.phrase_end(self.tokens, self.stop.at);
+        let unclosed = if self.stop.at == self.tokens.len() { self.outline.open.len() } else { 0 };
+        self.replace(self.outline.phrase..end, &vec![Kind::CloseBrace; unclosed], Slip::Unknown)
+    }
+}
