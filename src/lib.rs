@@ -9,3 +9,5 @@ pub mod import;
 pub mod logic;
 
 pub mod check;
+
+pub mod generate;

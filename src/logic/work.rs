@@ -48,6 +48,10 @@ impl<'a> Budget<'a> {
         !self.exhausted()
     }
 
+    pub fn left(&self) -> u64 {
+        self.total.saturating_sub(self.spent)
+    }
+
     pub fn exhausted(&self) -> bool {
         self.spent >= self.total
     }

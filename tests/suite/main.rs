@@ -1,4 +1,5 @@
 //! Tests of splc from the outside, one module per topic.
 
+mod complete;
 mod counting;
 mod importing;

@@ -1,0 +1,3 @@
+//! From goals to products and tests.
+
+pub mod complete;
