@@ -1,5 +1,7 @@
 //! Propositional reasoning about products: conditions, feature models, solving, counting and sampling.
 
+mod analysis;
+mod blame;
 mod cnf;
 mod condition;
 mod configure;
@@ -7,9 +9,12 @@ mod count;
 mod encode;
 mod features;
 mod propagate;
+mod show;
 mod solver;
 mod work;
 
+pub use analysis::{Analysis, Finding, Findings, analyze, analyze_where, explain_findings};
+pub use blame::{Blame, Blamed};
 pub use cnf::{Assignment, Clauses, Cnf, Lit, Var};
 pub use condition::{Condition, Conditions, Shape};
 pub use configure::Configurator;
@@ -17,5 +22,6 @@ pub use count::{Models, TooHard, count, count_products, list_products};
 pub use encode::Encoder;
 pub use features::{Constraint, ConstraintId, Feature, FeatureModel, Group, GroupId, GroupKind, Origin};
 pub use propagate::Propagator;
+pub use show::show;
 pub use solver::{Answer, Solver};
 pub use work::{Budget, Observer, Unobserved};
