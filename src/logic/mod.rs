@@ -10,6 +10,7 @@ mod encode;
 mod features;
 mod propagate;
 mod show;
+mod sample;
 mod solver;
 mod work;
 
@@ -23,5 +24,6 @@ pub use encode::Encoder;
 pub use features::{Constraint, ConstraintId, Feature, FeatureModel, Group, GroupId, GroupKind, Origin};
 pub use propagate::Propagator;
 pub use show::show;
+pub use sample::{Sample, SampleError, SampleRequest, covered_interactions, sample, valid_interactions};
 pub use solver::{Answer, Solver};
 pub use work::{Budget, Observer, Unobserved};

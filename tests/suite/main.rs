@@ -3,3 +3,4 @@
 mod complete;
 mod counting;
 mod importing;
+mod sampling;

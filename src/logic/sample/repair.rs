@@ -1,0 +1,138 @@
+//! The few flips that give a valid product some literals and keep it valid, found for 64 products at once.
+//!
+//! Each product is one bit, its *lane*, of every word. A flip can only break the clauses of the literal that it makes
+//! false, and each of those is mended by another flip. No variable flips twice: a lane that would need it has failed.
+
+use cranelift_entity::EntityRef;
+use fastrand::Rng;
+
+use super::bits;
+use super::ledger::Ledger;
+use super::table::Product;
+use crate::logic::{Cnf, Lit, Var};
+
+#[derive(Clone, Copy, Default)]
+struct Lanes {
+    flipped: u64,
+    /// Flipped, or needed as it is.
+    locked: u64,
+}
+
+pub(super) struct Repair<'a> {
+    cnf: &'a Cnf,
+    /// By literal: what it forces through clauses of two, and the other clauses that it can break.
+    forces: Vec<Vec<Lit>>,
+    threatens: Vec<Vec<u32>>,
+    /// By variable.
+    lanes: Vec<Lanes>,
+    /// The variables that are locked in some lane.
+    touched: Vec<Var>,
+    /// Literals, and the lanes in which they have turned true.
+    flips: Vec<(Lit, u64)>,
+    block: usize,
+    alive: u64,
+    work: usize,
+}
+
+impl<'a> Repair<'a> {
+    pub fn new(cnf: &'a Cnf) -> Self {
+        let (mut forces, mut threatens) = (vec![Vec::new(); 2 * cnf.vars()], vec![Vec::new(); 2 * cnf.vars()]);
+        for (clause, index) in cnf.clauses().zip(0..) {
+            if let [first, second] = *clause {
+                forces[(!first).index()].push(second);
+                forces[(!second).index()].push(first);
+            } else {
+                clause.iter().for_each(|&lit| threatens[(!lit).index()].push(index));
+            }
+        }
+        let lanes = vec![Lanes::default(); cnf.vars()];
+        Self { cnf, forces, threatens, lanes, touched: Vec::new(), flips: Vec::new(), block: 0, alive: 0, work: 0 }
+    }
+
+    /// Starts on these lanes of a block, by giving them `forced`, which must be closed under unit propagation.
+    pub fn start(&mut self, ledger: &Ledger, block: usize, lanes: u64, forced: &[Lit]) {
+        self.touched.drain(..).for_each(|var| self.lanes[var.index()] = Lanes::default());
+        self.flips.clear();
+        (self.block, self.alive) = (block, lanes);
+        forced.iter().for_each(|&lit| self.force(ledger, lit, lanes));
+        self.work += 4 * forced.len();
+    }
+
+    /// Mends every clause, and returns the lanes that now hold valid products.
+    pub fn mend(&mut self, ledger: &Ledger, rng: &mut Rng) -> u64 {
+        let (mut followed, mut checked) = (self.flips.len(), 0);
+        while let Some(&(lit, lanes)) = self.flips.get(checked) {
+            checked += 1;
+            for index in 0..self.threatens[lit.index()].len() {
+                if lanes & self.alive == 0 {
+                    break;
+                }
+                self.mend_clause(ledger, self.cnf.clause(self.threatens[lit.index()][index] as usize), lanes, rng);
+                // What leaves no choice goes first, so that the choices that follow can respect it.
+                while let Some(&(lit, lanes)) = self.flips.get(followed) {
+                    followed += 1;
+                    self.work += 2 + 2 * self.forces[lit.index()].len();
+                    for index in 0..self.forces[lit.index()].len() {
+                        self.force(ledger, self.forces[lit.index()][index], lanes & self.alive);
+                    }
+                }
+            }
+        }
+        self.alive
+    }
+
+    fn mend_clause(&mut self, ledger: &Ledger, clause: &[Lit], lanes: u64, rng: &mut Rng) {
+        let mut broken = lanes & self.alive;
+        self.work += 4;
+        for &lit in clause {
+            self.work += 1;
+            broken &= !self.having(ledger, lit);
+            if broken == 0 {
+                return;
+            }
+        }
+        for lane in bits::ones_of(broken) {
+            let product = Product::in_block(self.block, lane);
+            let (before, after) = clause.split_at(rng.u32(..clause.len() as u32) as usize);
+            let free = after.iter().chain(before).filter(|lit| self.lanes[lit.var().index()].locked >> lane & 1 == 0);
+            self.work += 8 + 2 * clause.len();
+            match free.min_by_key(|lit| ledger.stake(product, lit.var())) {
+                Some(&lit) => self.force(ledger, lit, 1 << lane),
+                None => self.alive &= !(1 << lane),
+            }
+        }
+    }
+
+    fn force(&mut self, ledger: &Ledger, lit: Lit, lanes: u64) {
+        let lacking = lanes & !self.having(ledger, lit);
+        let state = &mut self.lanes[lit.var().index()];
+        if state.locked == 0 && lanes != 0 {
+            self.touched.push(lit.var());
+        }
+        self.alive &= !(lacking & state.locked);
+        let flipped = lacking & !state.locked;
+        state.locked |= lanes;
+        state.flipped |= flipped;
+        if flipped != 0 {
+            self.flips.push((lit, flipped));
+        }
+    }
+
+    /// The lanes that have the literal, with the flips made.
+    pub fn having(&self, ledger: &Ledger, lit: Lit) -> u64 {
+        ledger.table().having(lit, self.block) ^ self.flipped(lit.var())
+    }
+
+    pub fn flipped(&self, var: Var) -> u64 {
+        self.lanes[var.index()].flipped
+    }
+
+    /// Variables, each with lanes in which it was flipped.
+    pub fn flips(&self) -> impl Iterator<Item = (Var, u64)> {
+        self.flips.iter().map(|&(lit, lanes)| (lit.var(), lanes))
+    }
+
+    pub fn take_work(&mut self) -> usize {
+        std::mem::take(&mut self.work)
+    }
+}
