@@ -1,4 +1,35 @@
 //! A compiler from software product line models to small test suites.
+//!
+//! A [`Compiler`] runs the passes, reading through a [`Files`](source::Files), and collects diagnostics:
+//!
+//! ```
+//! use splc::source::MemoryFiles;
+//! use splc::{BuildRequest, Compiler, Format};
+//!
+//! let files = MemoryFiles::default().with(
+//!     "door.spl",
+//!     "features Door { optional { Lock } }
+//!      machine Door {
+//!        initial final state Shut { open -> Open; lock -> Locked if Lock; }
+//!        state Open { close -> Shut; }
+//!        state Locked { unlock -> Shut; }
+//!      }",
+//! );
+//! let mut compiler = Compiler::new(&files);
+//! let mut project = compiler.load("door.spl".as_ref(), None).unwrap();
+//! compiler.lint(&mut project, None);
+//! assert!(compiler.take_diagnostics().is_empty());
+//!
+//! let request = BuildRequest { flags: vec!["cover = transitions".into()], ..BuildRequest::default() };
+//! let suites = compiler.build(&mut project, &request).unwrap();
+//! assert_eq!(suites[0].suite.size.steps, 4);
+//!
+//! let mut traces = Vec::new();
+//! project.emit(&suites, Format::Traces, &mut traces).unwrap();
+//! assert_eq!(traces, b"open\tclose\nlock\tunlock\n");
+//! ```
+//!
+//! The modules are the passes, in the order below. Each uses only those before it.
 
 pub mod source;
 
@@ -10,4 +41,27 @@ pub mod logic;
 
 pub mod check;
 
+pub mod ir;
+
+pub mod lower;
+
+pub mod explore;
+
+pub mod goals;
+
+pub mod suite;
+
 pub mod generate;
+
+pub mod lint;
+
+pub mod emit;
+
+pub mod driver;
+
+#[cfg(feature = "cli")]
+pub mod cli;
+
+pub use driver::{BuildRequest, BuiltSuite, Compiler, Flag, Project};
+pub use emit::Format;
+pub use suite::Suite;

@@ -3,6 +3,19 @@
 mod condition;
 mod features;
 mod literal;
+mod machine;
 mod names;
+mod product;
+mod program;
+mod settings;
+mod spec;
+mod written;
 
 pub use features::feature_model;
+pub use machine::{Machine, Marks, State, StateId, Transition};
+pub use names::unknown;
+pub use product::{Product, configured_product};
+pub use program::{Program, Unit, UnitId, UnitRole};
+pub use settings::{Criterion, Method, Objective, Order, ProductChoice, Settings};
+pub use spec::{MachineId, Spec, SuiteDeclaration, check};
+pub use written::{WrittenStep, WrittenTest};

@@ -1,3 +1,23 @@
-//! From goals to products and tests.
+//! Goals to products and tests.
+//!
+//! [`reach`] settles which goals can be covered, `products` chooses few products for them, and `tours` finds short
+//! tests on those. `fewest` and `each` put these together for the two kinds of `products` setting.
 
+mod assemble;
+mod chosen;
 pub mod complete;
+mod configurations;
+mod draft;
+mod each;
+mod effort;
+mod fewest;
+mod job;
+mod kept;
+mod outcomes;
+mod products;
+pub mod reach;
+mod tours;
+
+pub use chosen::check_products;
+pub use effort::Effort;
+pub use job::{Job, generate};

@@ -5,7 +5,9 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Answer, Clauses, Cnf, Condition, Conditions, Encoder, FeatureModel, Lit, Propagator, Solver, Var};
+use super::{
+    Answer, Assignment, Clauses, Cnf, Condition, Conditions, Encoder, FeatureModel, Lit, Propagator, Solver, Var,
+};
 
 pub struct Configurator {
     /// Free for the caller's own use between questions. Each question takes back the choices made in it.
@@ -57,6 +59,29 @@ impl Configurator {
         let model = found.then(|| self.propagator.assignment());
         self.propagator.undo_to(0);
         model.map_or_else(|| self.solver.get_or_insert_with(|| Solver::new(&self.cnf)).solve(assumptions), Answer::Sat)
+    }
+
+    /// Turns off, the dearest first, each feature of `model` that the assumptions and the features already off allow.
+    pub fn leanest(&mut self, assumptions: &[Lit], mut model: Assignment) -> Assignment {
+        /// Each try may take the solver, and a product with a few features to spare is no wrong product.
+        const MOST_TRIES: usize = 32;
+        let (mut fixed, mut tries) = (assumptions.to_vec(), 0);
+        self.propagator.undo_to(0);
+        self.propagator.assume(&fixed);
+        for off in self.preferred.clone() {
+            if !model.satisfies(off) {
+                let trail = self.propagator.trail().len();
+                if tries == MOST_TRIES || !self.propagator.assume(&[off]) {
+                    continue;
+                }
+                tries += 1;
+                let before = self.propagator.trail()[..trail].to_vec();
+                model = self.solve(&[&fixed[..], &[off]].concat()).model().unwrap_or(model);
+                self.propagator.assume(&before);
+            }
+            fixed.extend(Some(off).filter(|&off| model.satisfies(off) && self.propagator.assume(&[off])));
+        }
+        model
     }
 
     /// Whether it is proved that no product satisfies the assumptions.

@@ -51,6 +51,8 @@ codes! {
     NondeterministicMealy = "E026",
     SuiteTooLarge = "E027",
     TooHard = "E028",
+    Ambiguous = "E029",
+    Internal = "E099",
     Sloppy = "W001",
     DeadFeature = "W002",
     FalseOptional = "W003",

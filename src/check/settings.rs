@@ -1,0 +1,325 @@
+//! A suite's settings. Flags are read as settings too, so both mean the same.
+
+use std::fmt;
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::condition::ConditionReader;
+use super::literal::{flag, invalid};
+use super::names::{duplicate, unknown};
+use super::spec::unsupported;
+use crate::logic::{Condition, FeatureModel};
+use crate::source::{Code, Diagnostic, Span};
+use crate::syntax::ast::{ExprId, ExprKind, Exprs, Name, Setting, Value};
+
+/// Declares an enum whose values are words of the language.
+macro_rules! words {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident = $word:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+        pub enum $name { $(#[serde(rename = $word)] $variant,)* }
+
+        impl $name {
+            const WORDS: &[(&'static str, Self)] = &[$(($word, Self::$variant),)*];
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(match self { $(Self::$variant => $word,)* })
+            }
+        }
+    };
+}
+
+words! {
+    /// What a suite must cover.
+    Criterion {
+        States = "states",
+        Transitions = "transitions",
+        Actions = "actions",
+        Tags = "tags",
+        Pairs = "pairs",
+        Paths = "paths",
+        Refusals = "refusals",
+        Complete = "complete",
+    }
+}
+
+words! {
+    /// What to make smallest first.
+    Objective { Products = "products", Tests = "tests", Steps = "steps", Cost = "cost", }
+}
+
+words! {
+    /// Which tests and products come first.
+    Order { Coverage = "coverage", Cost = "cost", }
+}
+
+words! {
+    /// How a complete suite is made.
+    Method { Best = "best", W = "w", Wp = "wp", Hsi = "hsi", P = "p", }
+}
+
+/// Criteria of the language that this version cannot build.
+const OTHER_CRITERIA: &[&str] = &[
+    "unspecified",
+    "usage",
+    "random",
+    "markings",
+    "firings",
+    "reconfigurations",
+    "traces",
+    "scenarios",
+    "basic_paths",
+    "simple_paths",
+    "interaction_paths",
+    "subpaths",
+];
+
+/// Settings of the language that this version cannot honour.
+const OTHER_SETTINGS: &[&str] =
+    &["usage", "probability", "data", "visited", "assigned", "used", "started", "cancelled", "expired"];
+
+const SETTINGS: &[&str] = &[
+    "cover",
+    "products",
+    "minimize",
+    "where",
+    "max_products",
+    "max_steps",
+    "max_tests",
+    "max_visits",
+    "round_trips",
+    "through",
+    "avoid",
+    "extend",
+    "order",
+    "method",
+    "extra_states",
+    "seed",
+    "effort",
+];
+
+/// The products that a suite is for.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ProductChoice {
+    Fewest,
+    /// A sample that has every valid combination of so many features.
+    Sample {
+        strength: u8,
+    },
+    All,
+    Named(Vec<Name>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub cover: Vec<Criterion>,
+    pub products: ProductChoice,
+    pub minimize: Objective,
+    /// The `where` setting.
+    pub within: Condition,
+    pub max_products: Option<u32>,
+    pub max_steps: Option<u32>,
+    pub max_tests: Option<u32>,
+    pub max_visits: Option<u32>,
+    pub round_trips: bool,
+    pub through: Vec<Name>,
+    pub avoid: Vec<Name>,
+    pub extend: Vec<Name>,
+    pub order: Order,
+    pub method: Method,
+    pub extra_states: i32,
+    pub seed: u64,
+    pub effort: u32,
+    written: Vec<(&'static str, Span)>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            cover: vec![Criterion::Transitions],
+            products: ProductChoice::Fewest,
+            minimize: Objective::Products,
+            within: Condition::TRUE,
+            max_products: None,
+            max_steps: None,
+            max_tests: None,
+            max_visits: None,
+            round_trips: false,
+            through: Vec::new(),
+            avoid: Vec::new(),
+            extend: Vec::new(),
+            order: Order::Coverage,
+            method: Method::Best,
+            extra_states: 0,
+            seed: 0,
+            effort: 1,
+            written: Vec::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// Adds a label where the setting called `name` was last given, if it was.
+    pub fn point_at(&self, name: &str, diagnostic: Diagnostic, message: &str) -> Diagnostic {
+        match self.written.iter().rfind(|&&(written, _)| written == name) {
+            Some(&(_, span)) => diagnostic.label(span, message),
+            None => diagnostic,
+        }
+    }
+
+    pub(super) fn apply_all(
+        &mut self,
+        settings: &[Setting],
+        exprs: &Exprs,
+        features: &FeatureModel,
+        reader: &mut ConditionReader,
+    ) {
+        for (index, setting) in settings.iter().enumerate() {
+            let same = |earlier: &&Setting| earlier.name.text == setting.name.text && setting.subject.is_none();
+            match settings[..index].iter().find(same) {
+                Some(first) => reader.diagnostics.push(duplicate("setting", &setting.name, first.name.span)),
+                None => self.apply(setting, exprs, features, reader),
+            }
+        }
+    }
+
+    pub(super) fn apply(
+        &mut self,
+        setting: &Setting,
+        exprs: &Exprs,
+        features: &FeatureModel,
+        reader: &mut ConditionReader,
+    ) {
+        let Some(&name) = SETTINGS.iter().find(|&&name| name == setting.name.text) else {
+            return reader.diagnostics.push(if OTHER_SETTINGS.contains(&setting.name.text.as_str()) {
+                unsupported(&format!("the setting `{}`", setting.name.text), setting.name.span)
+            } else {
+                unknown("setting", &setting.name, SETTINGS.iter().copied())
+            });
+        };
+        self.written.push((name, setting.span));
+        let values = Values { setting, exprs };
+        let applied = match (name, &setting.subject) {
+            (_, Some(_)) => Err(values.refuse("takes nothing in parentheses")),
+            ("where", _) => values.one().map(|id| self.within = reader.read(features, exprs, id)),
+            _ => self.set(name, &values),
+        };
+        reader.diagnostics.ok(applied);
+    }
+
+    fn set(&mut self, name: &str, values: &Values) -> Result<(), Box<Diagnostic>> {
+        const MOST: i64 = 1_000_000_000;
+        let limit = || values.number(1, MOST).map(|limit| Some(limit as u32));
+        match name {
+            "cover" => {
+                self.cover = values.names()?.iter().map(criterion).process_results(|all| all.unique().collect())?
+            }
+            "products" => self.products = product_choice(values.names()?),
+            "minimize" => self.minimize = values.word(Objective::WORDS)?,
+            "max_products" => self.max_products = limit()?,
+            "max_steps" => self.max_steps = limit()?,
+            "max_tests" => self.max_tests = limit()?,
+            "max_visits" => self.max_visits = limit()?,
+            "round_trips" => self.round_trips = flag(values.exprs, values.one()?, name)?,
+            "through" => self.through = values.names()?,
+            "avoid" => self.avoid = values.names()?,
+            "extend" => self.extend = values.names()?,
+            "order" => self.order = values.word(Order::WORDS)?,
+            "method" => self.method = values.word(Method::WORDS)?,
+            "extra_states" => self.extra_states = values.number(-1_000_000, 1_000_000)? as i32,
+            "effort" => self.effort = values.number(1, 1_000_000)? as u32,
+            _ => self.seed = values.seed()?,
+        }
+        Ok(())
+    }
+}
+
+fn criterion(name: &Name) -> Result<Criterion, Box<Diagnostic>> {
+    if OTHER_CRITERIA.contains(&name.text.as_str()) {
+        return Err(Box::new(unsupported(&format!("the criterion `{}`", name.text), name.span)));
+    }
+    word("criterion", name, Criterion::WORDS)
+}
+
+fn word<T: Copy>(what: &str, name: &Name, words: &[(&'static str, T)]) -> Result<T, Box<Diagnostic>> {
+    let known = || words.iter().map(|&(word, _)| word);
+    let found = words.iter().find(|&&(word, _)| word == name.text).map(|&(_, value)| value);
+    found.ok_or_else(|| Box::new(unknown(what, name, known()).note(format!("the choices are {}", known().join(", ")))))
+}
+
+fn product_choice(names: Vec<Name>) -> ProductChoice {
+    match names.iter().map(|name| name.text.as_str()).exactly_one() {
+        Ok("fewest") => ProductChoice::Fewest,
+        Ok("pairwise") => ProductChoice::Sample { strength: 2 },
+        Ok("threewise") => ProductChoice::Sample { strength: 3 },
+        Ok("all") => ProductChoice::All,
+        _ => ProductChoice::Named(names.iter().unique_by(|name| &name.text).cloned().collect()),
+    }
+}
+
+struct Values<'a> {
+    setting: &'a Setting,
+    exprs: &'a Exprs,
+}
+
+impl Values<'_> {
+    fn refuse(&self, why: &str) -> Box<Diagnostic> {
+        let error = Diagnostic::new(Code::InvalidSetting, format!("`{}` {why}", self.setting.name.text));
+        Box::new(error.label(self.setting.span, "in this setting"))
+    }
+
+    fn one(&self) -> Result<ExprId, Box<Diagnostic>> {
+        match self.setting.values[..] {
+            [Value::One(id)] => Ok(id),
+            _ => Err(self.refuse("takes one value")),
+        }
+    }
+
+    fn number(&self, least: i64, most: i64) -> Result<i64, Box<Diagnostic>> {
+        let id = self.one()?;
+        let whole =
+            |id: ExprId| if let ExprKind::Int(value) = self.exprs[id].kind { i64::try_from(value).ok() } else { None };
+        let value = if let ExprKind::Negate(inner) = self.exprs[id].kind {
+            whole(inner).map(|value| -value)
+        } else {
+            whole(id)
+        };
+        let expected =
+            || invalid(self.exprs, id, &self.setting.name.text, &format!("a whole number from {least} to {most}"));
+        value.filter(|value| (least..=most).contains(value)).ok_or_else(expected)
+    }
+
+    fn seed(&self) -> Result<u64, Box<Diagnostic>> {
+        let id = self.one()?;
+        if let ExprKind::Int(seed) = self.exprs[id].kind {
+            Ok(seed)
+        } else {
+            Err(invalid(self.exprs, id, "seed", "a whole number"))
+        }
+    }
+
+    fn word<T: Copy>(&self, words: &[(&'static str, T)]) -> Result<T, Box<Diagnostic>> {
+        word(&format!("value of `{}`", self.setting.name.text), &self.name(self.one()?)?, words)
+    }
+
+    fn names(&self) -> Result<Vec<Name>, Box<Diagnostic>> {
+        let name = |value: &Value| {
+            if let Value::One(id) = value { self.name(*id) } else { Err(self.refuse("takes names, not a range")) }
+        };
+        self.setting.values.iter().map(name).collect()
+    }
+
+    /// A dotted path is one name, as it is in `via`.
+    fn name(&self, id: ExprId) -> Result<Name, Box<Diagnostic>> {
+        let span = self.exprs[id].span;
+        match &self.exprs[id].kind {
+            ExprKind::Name(text) | ExprKind::Quoted(text) => Ok(Name::new(text.clone(), span)),
+            ExprKind::Path(path) => Ok(Name::new(path.iter().map(|name| &name.text).join("."), span)),
+            _ => Err(invalid(self.exprs, id, &self.setting.name.text, "a name")),
+        }
+    }
+}

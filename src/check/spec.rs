@@ -1,0 +1,210 @@
+//! The checked spec, and the order in which its items are checked.
+
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::condition::ConditionReader;
+use super::machine::check_machine;
+use super::names::{duplicate, unknown};
+use super::product::{check_not_void, check_product};
+use super::written::check_test;
+use super::{Machine, Product, Program, Settings, Unit, UnitRole, WrittenTest, feature_model};
+use crate::logic::{Condition, Conditions, Configurator, FeatureModel};
+use crate::source::{Code, Diagnostic, Diagnostics, FileId, Span};
+use crate::syntax::ast::{self, Item, ItemKind, ModelBody, Name};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MachineId(u32);
+cranelift_entity::entity_impl!(MachineId);
+
+/// A product line with every name resolved.
+#[derive(Debug)]
+pub struct Spec {
+    pub features: FeatureModel,
+    pub conditions: Conditions,
+    pub products: Vec<Product>,
+    pub machines: PrimaryMap<MachineId, Machine>,
+    pub tests: Vec<(MachineId, WrittenTest)>,
+    pub suites: Vec<SuiteDeclaration>,
+    /// The warnings that each file silences.
+    pub allowed: Vec<(FileId, Code)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SuiteDeclaration {
+    pub name: Name,
+    pub doc: ast::Doc,
+    pub machine: MachineId,
+    pub settings: Settings,
+    /// Whether it is in a file that the user named, and not in one that is `use`d.
+    pub is_main: bool,
+}
+
+impl Spec {
+    /// Applies a setting that comes from outside the files, such as a flag.
+    pub fn apply(
+        &mut self,
+        settings: &mut Settings,
+        setting: &ast::Setting,
+        exprs: &ast::Exprs,
+        diagnostics: &mut Diagnostics,
+    ) {
+        settings.apply(setting, exprs, &self.features, &mut ConditionReader::new(&mut self.conditions, diagnostics));
+    }
+}
+
+/// Checks a program. If `diagnostics` has errors afterwards, the spec is only as much as could be understood.
+pub fn check(program: &Program, diagnostics: &mut Diagnostics) -> Spec {
+    let trees: Vec<&ast::File> = program.units.values().map(|unit| &unit.tree).collect();
+    let errors_before = diagnostics.errors();
+    let (features, mut conditions) = feature_model(&trees, diagnostics);
+    let items = || {
+        let whole = program.units.values().filter(|unit| matches!(unit.role, UnitRole::Main | UnitRole::Used));
+        whole.flat_map(|unit| unit.tree.items.iter().map(move |item| (unit, item)))
+    };
+    let mut products = Vec::new();
+    if diagnostics.errors() == errors_before {
+        let mut configurator = Configurator::new(&features, &conditions, Condition::TRUE);
+        if diagnostics.ok(check_not_void(&features, &conditions, &mut configurator)).is_some() {
+            let mut reader = ConditionReader::new(&mut conditions, diagnostics);
+            for (_, item) in items() {
+                if let ItemKind::Product(product) = &item.kind {
+                    products.extend(check_product(product, program, &features, &mut configurator, &mut reader));
+                }
+            }
+        }
+    }
+    let reader = ConditionReader::new(&mut conditions, diagnostics);
+    let mut checker =
+        Items { program, features: &features, reader, declared: FxHashMap::default(), found: Found::default() };
+    items().for_each(|(unit, item)| checker.declaration(unit, item));
+    items().for_each(|(unit, item)| checker.use_of_model(unit, item));
+    let Found { machines, tests, suites, allowed, .. } = checker.found;
+    Spec { features, conditions, products, machines, tests, suites, allowed }
+}
+
+#[derive(Default)]
+struct Found {
+    machines: PrimaryMap<MachineId, Machine>,
+    /// Every model's name; one that could not be checked has no id.
+    models: FxHashMap<SmolStr, Option<MachineId>>,
+    tests: Vec<(MachineId, WrittenTest)>,
+    suites: Vec<SuiteDeclaration>,
+    allowed: Vec<(FileId, Code)>,
+}
+
+struct Items<'a> {
+    program: &'a Program,
+    features: &'a FeatureModel,
+    reader: ConditionReader<'a>,
+    declared: FxHashMap<(&'static str, SmolStr), Span>,
+    found: Found,
+}
+
+impl Items<'_> {
+    fn declaration(&mut self, unit: &Unit, item: &Item) {
+        match &item.kind {
+            ItemKind::Allow(codes) => codes.iter().for_each(|code| self.allow(code)),
+            ItemKind::Product(product) => _ = self.is_first("product", &product.name),
+            ItemKind::Model(model) if self.is_first("model", &model.name) => {
+                let id = self.model(unit, item, model).map(|machine| self.found.machines.push(machine));
+                self.found.models.insert(model.name.text.clone(), id);
+            }
+            ItemKind::Definition(_) => self.reader.diagnostics.push(unsupported("`enum` and `const`", item.span)),
+            _ => {}
+        }
+    }
+
+    fn use_of_model(&mut self, unit: &Unit, item: &Item) {
+        match &item.kind {
+            ItemKind::Test(test) if self.is_first("test", &test.name) => {
+                let Some(id) = self.find_model(&test.model) else { return };
+                let checked = check_test(test, &item.doc, &self.found.machines[id], self.reader.diagnostics);
+                self.found.tests.extend(checked.map(|test| (id, test)));
+            }
+            ItemKind::Suite(suite) if self.is_first("suite", &suite.name) => {
+                let Some(machine) = self.find_model(&suite.model) else { return };
+                let mut settings = self.found.machines[machine].defaults.clone();
+                settings.apply_all(&suite.settings, &unit.tree.exprs, self.features, &mut self.reader);
+                let (name, doc, is_main) = (suite.name.clone(), item.doc.clone(), unit.role == UnitRole::Main);
+                self.found.suites.push(SuiteDeclaration { name, doc, machine, settings, is_main });
+            }
+            _ => {}
+        }
+    }
+
+    fn model(&mut self, unit: &Unit, item: &Item, model: &ast::Model) -> Option<Machine> {
+        if model.notation != ast::Notation::Machine {
+            self.reader.diagnostics.push(unsupported("nets, activities and entities", model.name.span));
+            return None;
+        }
+        let (body_unit, members) = match &model.body {
+            ModelBody::Members(members) => (unit, members),
+            ModelBody::From(path) => self.imported_members(path)?,
+            ModelBody::Parts(_) => {
+                self.reader.diagnostics.push(unsupported("machines made of parts", model.name.span));
+                return None;
+            }
+        };
+        let heading = (model, &unit.tree.exprs);
+        let mut machine = check_machine(heading, (members, &body_unit.tree.exprs), self.features, &mut self.reader)?;
+        (machine.doc, machine.is_main) = (item.doc.clone(), unit.role == UnitRole::Main);
+        // An importer states its format's defaults as a suite.
+        if !body_unit.is_spl {
+            for item in &body_unit.tree.items {
+                if let ItemKind::Suite(suite) = &item.kind {
+                    machine.defaults.apply_all(&suite.settings, &body_unit.tree.exprs, self.features, &mut self.reader);
+                }
+            }
+        }
+        Some(machine)
+    }
+
+    fn allow(&mut self, name: &Name) {
+        let warnings = || Code::ALL.iter().filter(|code| code.severity() == crate::source::Severity::Warning);
+        match Code::parse(&name.text).filter(|code| warnings().any(|warning| warning == code)) {
+            Some(code) => self.found.allowed.push((name.span.file, code)),
+            None => self.reader.diagnostics.push(
+                Diagnostic::new(Code::UnknownName, format!("there is no warning `{}`", name.text))
+                    .label(name.span, "only a warning's code, such as `W012`, can be allowed"),
+            ),
+        }
+    }
+
+    fn is_first(&mut self, what: &'static str, name: &Name) -> bool {
+        let first = *self.declared.entry((what, name.text.clone())).or_insert(name.span);
+        if first != name.span {
+            self.reader.diagnostics.push(duplicate(what, name, first));
+        }
+        first == name.span
+    }
+
+    fn find_model(&mut self, name: &Name) -> Option<MachineId> {
+        let found = self.found.models.get(&name.text);
+        if found.is_none() {
+            self.reader.diagnostics.push(unknown("model", name, self.found.models.keys().map(SmolStr::as_str)));
+        }
+        *found?
+    }
+}
+
+impl<'a> Items<'a> {
+    fn imported_members(&mut self, path: &Name) -> Option<(&'a Unit, &'a Vec<ast::Member>)> {
+        let unit = &self.program.units[*self.program.models.get(&path.span)?];
+        let members = unit.tree.items.iter().find_map(|item| match &item.kind {
+            ItemKind::Model(ast::Model { body: ModelBody::Members(members), .. }) => Some(members),
+            _ => None,
+        });
+        if members.is_none() {
+            let error = Diagnostic::new(Code::WrongType, format!("`{}` holds no machine", path.text));
+            self.reader.diagnostics.push(error.label(path.span, "a feature model goes after `features from`"));
+        }
+        Some((unit, members?))
+    }
+}
+
+pub(super) fn unsupported(what: &str, span: Span) -> Diagnostic {
+    Diagnostic::new(Code::Unsupported, format!("this version of splc cannot compile {what}"))
+        .label(span, "not supported")
+}

@@ -1,0 +1,74 @@
+//! The `splc` command: one module for each subcommand, over the [driver](crate::driver).
+
+mod build;
+mod check;
+mod disk;
+mod explain;
+mod graph;
+mod progress;
+mod report;
+mod settings;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+
+/// Test suites for software product lines: small, and on few products.
+#[derive(Parser)]
+#[command(name = "splc", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Report errors and warnings
+    Check(check::Arguments),
+    /// Generate test suites
+    Build(Box<build::Arguments>),
+    /// Draw a model or the features, for Graphviz
+    Graph(graph::Arguments),
+    /// Say what a diagnostic's code means
+    Explain(explain::Arguments),
+}
+
+/// The file that a command works on.
+#[derive(Args)]
+struct Input {
+    /// A .spl file, or another tool's model
+    file: PathBuf,
+    /// The feature model of an imported model
+    #[arg(long, value_name = "FILE")]
+    features: Option<PathBuf>,
+}
+
+/// The exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Done = 0,
+    InputErrors = 1,
+    WrongUsage = 2,
+    Undecided = 3,
+}
+
+/// A command's status. It is `Err` when the command stopped early, having said why.
+type Outcome = Result<Status, Status>;
+
+pub fn main() -> ExitCode {
+    /// Passes recurse over what the limits on nesting allow, which is more than some systems give a main thread.
+    const STACK: usize = 256 << 20;
+    let command = Cli::parse().command;
+    let run = move || match command {
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Build(arguments) => build::run(&arguments),
+        Command::Graph(arguments) => graph::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
+    };
+    match std::thread::Builder::new().stack_size(STACK).spawn(run).map(std::thread::JoinHandle::join) {
+        Ok(Ok(Ok(status) | Err(status))) => ExitCode::from(status as u8),
+        Ok(Err(panic)) => std::panic::resume_unwind(panic),
+        Err(error) => ExitCode::from(report::fail(Status::InputErrors, format_args!("cannot start: {error}")) as u8),
+    }
+}

@@ -1,0 +1,115 @@
+//! One run of the compiler: the files that it has read, and what it has to say.
+
+use std::path::Path;
+
+use super::Project;
+use super::load::load_program;
+use crate::check::check;
+use crate::explore::{Graph, Refusals};
+use crate::goals::Scope;
+use crate::lint::{Depth, Family, lint_features, lint_model, lint_test};
+use crate::logic::{Condition, Configurator, Observer, Unobserved};
+use crate::lower::lower_machine;
+use crate::source::{Diagnostic, Diagnostics, FileId, Files, Sources};
+use crate::suite::Matcher;
+
+/// Runs the passes. A method that gives `None` has reported why; see [`Self::take_diagnostics`].
+pub struct Compiler<'a> {
+    pub(super) files: &'a dyn Files,
+    pub(super) observer: &'a dyn Observer,
+    pub(super) sources: Sources,
+    pub(super) diagnostics: Diagnostics,
+    /// The sources that are the text of a flag.
+    pub(super) flags: Vec<FileId>,
+    allowed: Vec<(FileId, crate::source::Code)>,
+}
+
+impl<'a> Compiler<'a> {
+    /// A compiler that reads everything through `files`.
+    pub fn new(files: &'a dyn Files) -> Self {
+        let (sources, diagnostics) = Default::default();
+        Self { files, observer: &Unobserved, sources, diagnostics, flags: Vec::new(), allowed: Vec::new() }
+    }
+
+    /// Reports the progress of long searches to `observer`, and lets it end them early.
+    #[must_use]
+    pub fn observed_by(self, observer: &'a dyn Observer) -> Self {
+        Self { observer, ..self }
+    }
+
+    /// Reads a `.spl` file or another tool's, with everything that it names; checks names and types; and lowers it.
+    /// `features` is a file with a feature model to add.
+    pub fn load(&mut self, path: &Path, features: Option<&Path>) -> Option<Project> {
+        let program = self.unless_it_fails(|compiler| load_program(compiler, &[path], features))?;
+        let mut spec = self.unless_it_fails(|compiler| {
+            let spec = check(&program, &mut compiler.diagnostics);
+            compiler.allowed.extend(&spec.allowed);
+            spec
+        })?;
+        let models = spec.machines.values().map(|machine| lower_machine(machine, &mut spec.conditions)).collect();
+        Some(Project { spec, models })
+    }
+
+    /// Looks for everything that `splc check` reports beyond names and types. `product` narrows that to one product.
+    pub fn lint(&mut self, project: &mut Project, product: Option<&str>) {
+        let within = match product {
+            Some(name) => self.product(project, name).map(|product| project.condition_of(&product.features)),
+            None => Some(Condition::TRUE),
+        };
+        within.into_iter().for_each(|within| self.findings(project, within, Depth::All));
+    }
+
+    pub(super) fn findings(&mut self, Project { spec, models }: &mut Project, within: Condition, depth: Depth) {
+        let family = Family { features: &spec.features, declared: &spec.products, within, observer: self.observer };
+        if depth == Depth::All {
+            self.diagnostics.extend(lint_features(family, &spec.conditions));
+        }
+        for (id, model) in models.iter() {
+            self.diagnostics.extend(lint_model(family, model, &mut spec.conditions, depth));
+            let mut tests = spec.tests.iter().filter(|&&(machine, _)| machine == id).map(|(_, test)| test).peekable();
+            if tests.peek().is_some() {
+                let matcher = Matcher { model, graph: &Graph::new(model, &mut spec.conditions, Refusals::Omitted) };
+                let mut configurator = Configurator::new(&spec.features, &spec.conditions, Condition::TRUE);
+                self.diagnostics.extend(tests.filter_map(|test| {
+                    lint_test(test, matcher, &spec.features, (&mut spec.conditions, &mut configurator))
+                }));
+            }
+        }
+        if depth == Depth::All {
+            for suite in spec.suites.clone() {
+                self.diagnostics.ok(Scope::new(&models[suite.machine], &suite.settings));
+                self.diagnostics.ok(crate::generate::check_products(
+                    &spec.features,
+                    &spec.conditions,
+                    &spec.products,
+                    &suite.settings,
+                ));
+                super::build::check_extend(self, spec, &models[suite.machine], &suite);
+            }
+        }
+    }
+
+    /// What a pass gives, unless it reported an error.
+    pub(super) fn unless_it_fails<T>(&mut self, pass: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let before = self.diagnostics.errors();
+        Some(pass(self)).filter(|_| self.diagnostics.errors() == before)
+    }
+
+    /// The errors and warnings since this was last asked, without those that a file silences with `allow`.
+    pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
+        let is_allowed =
+            |found: &Diagnostic| found.span().is_some_and(|span| self.allowed.contains(&(span.file, found.code)));
+        std::mem::take(&mut self.diagnostics).into_iter().filter(|found| !is_allowed(found)).collect()
+    }
+
+    /// Every file read so far, which is what [`render`](crate::source::render) draws a diagnostic from.
+    pub fn sources(&self) -> &Sources {
+        &self.sources
+    }
+
+    /// Whether a diagnostic is about a flag, and not about a file.
+    pub fn is_about_usage(&self, diagnostic: &Diagnostic) -> bool {
+        diagnostic.code == crate::source::Code::Ambiguous
+            || diagnostic.span().is_some_and(|span| self.flags.contains(&span.file))
+    }
+}

@@ -1,0 +1,45 @@
+//! A product line that is checked and lowered, and the suites built from it.
+
+use std::io::{self, Write};
+
+use cranelift_entity::PrimaryMap;
+use itertools::Itertools;
+
+use crate::check::{MachineId, Spec};
+use crate::emit::{Format, Subject, write_suites};
+use crate::ir::Model;
+use crate::logic::{Assignment, Condition};
+use crate::suite::Suite;
+
+/// What [`Compiler::load`](super::Compiler::load) makes of a file.
+#[derive(Debug)]
+pub struct Project {
+    pub spec: Spec,
+    /// Each machine of the spec, lowered.
+    pub models: PrimaryMap<MachineId, Model>,
+}
+
+/// A suite, and the model that it is for.
+#[derive(Clone, Debug)]
+pub struct BuiltSuite {
+    pub suite: Suite,
+    pub model: MachineId,
+}
+
+impl Project {
+    /// Writes suites, one after the other, in one format.
+    pub fn emit(&self, suites: &[BuiltSuite], format: Format, out: &mut impl Write) -> io::Result<()> {
+        write_suites(format, &suites.iter().map(|built| (&built.suite, self.subject(built.model))).collect_vec(), out)
+    }
+
+    pub fn subject(&self, model: MachineId) -> Subject<'_> {
+        Subject { model: &self.models[model], features: &self.spec.features, conditions: &self.spec.conditions }
+    }
+
+    /// The condition that only this product satisfies.
+    pub fn condition_of(&mut self, product: &Assignment) -> Condition {
+        let Spec { features, conditions, .. } = &mut self.spec;
+        let literals = features.visible().map(|(var, _)| conditions.literal(var.is(product.is_on(var)))).collect_vec();
+        conditions.and(literals)
+    }
+}

@@ -1,0 +1,72 @@
+//! One module for each output format. All of them stream.
+
+mod csv;
+mod diagram;
+mod dot;
+mod text;
+mod traces;
+
+use std::io::{self, Write};
+
+pub use diagram::write_feature_diagram;
+pub use dot::{Paint, write_model};
+
+use crate::ir::Model;
+use crate::logic::{Conditions, FeatureModel};
+use crate::suite::Suite;
+
+/// The forms in which a suite can be written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Format {
+    /// For people to read
+    Text,
+    /// One object on one line, in the format splc-suite/1
+    Json,
+    /// One test per line, its actions separated by tabs
+    Traces,
+    /// One row per step
+    Csv,
+    /// The model for Graphviz, painted by what the suite takes
+    Dot,
+}
+
+impl Format {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Text => "txt",
+            Self::Json => "json",
+            Self::Traces => "traces",
+            Self::Csv => "csv",
+            Self::Dot => "dot",
+        }
+    }
+}
+
+/// A model, with what is needed to print its conditions.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub model: &'a Model,
+    pub features: &'a FeatureModel,
+    pub conditions: &'a Conditions,
+}
+
+/// Writes suites one after the other, each with the model that it is for.
+pub fn write_suites(format: Format, suites: &[(&Suite, Subject)], out: &mut impl Write) -> io::Result<()> {
+    for (index, &(suite, subject)) in suites.iter().enumerate() {
+        match format {
+            Format::Text => {
+                out.write_all(if index > 0 { b"\n" } else { b"" })?;
+                text::write(suite, out)?;
+            }
+            Format::Json => {
+                serde_json::to_writer(&mut *out, suite)?;
+                writeln!(out)?;
+            }
+            Format::Traces => traces::write(suite, out)?,
+            Format::Csv => csv::write(suite, index == 0, out)?,
+            Format::Dot => write_model(subject, Paint { product: None, suite: Some(suite) }, out)?,
+        }
+    }
+    Ok(())
+}

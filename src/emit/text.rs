@@ -1,0 +1,96 @@
+//! A suite for people to read.
+
+use std::io::{self, Write};
+
+use itertools::Itertools;
+
+use crate::suite::{Outcome, Step, Suite, Test};
+use crate::syntax::Quoted;
+
+pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
+    write_doc(suite.doc.as_deref(), "", out)?;
+    writeln!(out, "suite {} for {}", Quoted(&suite.suite), Quoted(&suite.model))?;
+    writeln!(out, "  {}: {}", suite.criteria.iter().format(", "), suite.coverage)?;
+    writeln!(out, "  size: {}", suite.sizes())?;
+    suite.configurations.iter().try_for_each(|configurations| writeln!(out, "  configurations: {configurations}"))?;
+    out.write_all(if suite.products.is_empty() { b"" } else { b"\n" })?;
+    for product in &suite.products {
+        writeln!(
+            out,
+            "product {} {{ {} }}",
+            Quoted(&product.name),
+            product.features.iter().map(|name| Quoted(name)).format(", ")
+        )?;
+    }
+    suite.tests.iter().try_for_each(|test| write_test(test, out))?;
+    let mut separator = "\n";
+    for goal in &suite.goals {
+        let (outcome, reason) = match &goal.outcome {
+            Outcome::Covered { .. } => continue,
+            Outcome::Infeasible { reason } => ("infeasible", reason),
+            Outcome::Excluded { reason } => ("excluded", reason),
+            Outcome::Undecided { reason } => ("undecided", reason),
+        };
+        writeln!(
+            out,
+            "{}{outcome} in {}: {}\n  {}",
+            std::mem::take(&mut separator),
+            goal.criterion,
+            Plain(&goal.goal),
+            Plain(reason)
+        )?;
+    }
+    suite
+        .dropped
+        .iter()
+        .try_for_each(|dropped| writeln!(out, "\ndropped test {}\n  {}", Quoted(&dropped.test), Plain(&dropped.reason)))
+}
+
+fn write_doc(doc: Option<&str>, indent: &str, out: &mut impl Write) -> io::Result<()> {
+    doc.iter().flat_map(|doc| doc.lines()).try_for_each(|line| writeln!(out, "{indent}/// {}", Plain(line.trim())))
+}
+
+fn write_test(test: &Test, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out)?;
+    write_doc(test.doc.as_deref(), "", out)?;
+    write!(out, "test {}", Quoted(&test.name))?;
+    if test.condition != "true" {
+        write!(out, " if {}", test.condition)?;
+    }
+    test.tags.iter().try_for_each(|tag| write!(out, " #{}", Plain(tag)))?;
+    writeln!(out, "\n  on {}", test.products.iter().map(|name| Quoted(name)).format(", "))?;
+    for (index, step) in test.steps.iter().enumerate() {
+        write_doc(step.doc.as_deref(), "      ", out)?;
+        writeln!(out, "  {:>2}. {}", index + 1, Spelled(step))?;
+    }
+    Ok(())
+}
+
+/// A step in the words of the language: `Idle: order / pour -> Serving`.
+struct Spelled<'a>(&'a Step);
+
+impl std::fmt::Display for Spelled<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let step = self.0;
+        write!(f, "{}: ", Quoted(&step.from))?;
+        match &step.action {
+            Some(action) => write!(f, "{}", Quoted(action))?,
+            None => write!(f, "_")?,
+        }
+        if !step.expect.is_empty() {
+            write!(f, " / {}", step.expect.iter().map(|output| Quoted(&output.name)).format(", "))?;
+        }
+        if step.refused { write!(f, " is refused") } else { write!(f, " -> {}", Quoted(&step.to)) }
+    }
+}
+
+/// Text with its control characters escaped, so that a name cannot break a line or steer the terminal.
+struct Plain<'a>(&'a str);
+
+impl std::fmt::Display for Plain<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.chars().try_for_each(|c| {
+            if c.is_control() { write!(f, "{}", c.escape_default()) } else { std::fmt::Write::write_char(f, c) }
+        })
+    }
+}

@@ -1,0 +1,188 @@
+//! A plan as a [`Suite`]: replayed, put in order, named and described.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use itertools::Itertools;
+use smol_str::SmolStr;
+
+use super::draft::{Plan, greedy_order};
+use super::kept::Kept;
+use super::outcomes::{Outcomes, allowed_by};
+use super::tours::thousandths;
+use crate::check::{Objective, Order, ProductChoice};
+use crate::explore::{EdgeId, Graph};
+use crate::goals::{Course, GoalId, LegId, Move};
+use crate::ir::Model;
+use crate::logic::{Assignment, Conditions, FeatureModel, Simplifier, show};
+use crate::source::{Code, Diagnostic};
+use crate::suite::{Coverage, Dropped, FORMAT, ProductNames, Replay, Size, Steps, Suite, Test, name_tests};
+
+fn kept_index(course: &Course, legs: &[LegId]) -> Option<usize> {
+    if let Move::Kept(index) = course.legs[*legs.first()?].kind { Some(index as usize) } else { None }
+}
+
+pub fn path_of(course: &Course, legs: &[LegId], kept: &[Kept]) -> Vec<EdgeId> {
+    kept_index(course, legs).map_or_else(|| course.edges(legs).collect(), |index| kept[index].path.clone())
+}
+
+/// In thousandths, like [`cost_of_product`].
+pub fn cost_of_path(model: &Model, graph: &Graph, path: &[EdgeId]) -> u64 {
+    path.iter().map(|&edge| thousandths(graph.edges[edge].cost(model))).sum()
+}
+
+pub fn cost_of_product(features: &FeatureModel, product: &Assignment) -> u64 {
+    product.on().filter_map(|var| features.features.get(var)).map(|feature| thousandths(feature.cost)).sum()
+}
+
+/// A test on its way into the suite.
+struct Entry<'a> {
+    path: Vec<EdgeId>,
+    products: Vec<usize>,
+    kept: Option<&'a Kept>,
+    covers: Vec<GoalId>,
+}
+
+pub fn suite(
+    outcomes: &Outcomes,
+    plan: Plan,
+    (kept, mut dropped): (&[Kept], Vec<Dropped>),
+    conditions: &mut Conditions,
+) -> Result<Suite, Box<Diagnostic>> {
+    let Outcomes { job, goals, .. } = *outcomes;
+    let entries = in_order(replayed(outcomes, &plan, kept, conditions)?, outcomes);
+    let placed: rustc_hash::FxHashSet<usize> =
+        plan.tests.iter().filter_map(|(legs, _)| kept_index(outcomes.course, legs)).collect();
+    let no_room = |index: usize| Dropped {
+        test: kept[index].name.clone(),
+        reason: format!("it does not fit into what {}", allowed_by(&outcomes.caps())),
+    };
+    dropped.extend((0..kept.len()).filter(|index| !placed.contains(index)).map(no_room));
+    let products = ProductNames::new(job.features)
+        .describe(&plan.products.iter().map(|chosen| (chosen.name.clone(), &chosen.product)).collect_vec());
+    let product_order = product_order(&entries, &plan, outcomes);
+    let rank: Vec<usize> = (0..products.len()).sorted_by_key(|&rank| product_order[rank]).collect();
+    let (mut steps, mut simplifier) = (Steps::new(job.model, goals.graph), Simplifier::new(job.features, conditions));
+    let test = |entry: &Entry| {
+        let condition = goals.graph.condition_of(&entry.path, conditions);
+        let condition = simplifier.simplify(conditions, condition);
+        Test {
+            name: entry.kept.map(|kept| kept.name.clone()).unwrap_or_default(),
+            doc: entry.kept.and_then(|kept| kept.doc.clone()),
+            condition: show(conditions, condition, job.features).into(),
+            products: entry
+                .products
+                .iter()
+                .sorted_by_key(|&&product| rank[product])
+                .map(|&product| products[product].name.clone())
+                .collect(),
+            tags: steps.tags(&entry.path),
+            steps: entry.path.iter().map(|&edge| steps.step(edge)).collect(),
+        }
+    };
+    let mut tests = entries.iter().map(test).collect_vec();
+    name_tests(&mut tests);
+    let mut covering = SecondaryMap::<GoalId, Option<&SmolStr>>::new();
+    for (entry, test) in entries.iter().zip(&tests).rev() {
+        entry.covers.iter().for_each(|&goal| covering[goal] = Some(&test.name));
+    }
+    let listed = outcomes.list(|goal| covering[goal].cloned(), conditions);
+    Ok(Suite {
+        format: FORMAT.into(),
+        suite: job.name.clone(),
+        doc: job.doc.clone(),
+        model: job.model.name.clone(),
+        criteria: job.settings.cover.clone(),
+        coverage: Coverage::of(&listed, goals.shortfall().is_none()),
+        size: size(&entries, &plan, outcomes),
+        lower_bound: plan.bound,
+        configurations: super::configurations::measure(job, &plan.products, conditions),
+        products: product_order.iter().map(|&index| products[index].clone()).collect(),
+        tests,
+        goals: listed,
+        dropped,
+    })
+}
+
+/// The plan's tests with the goals that a replay finds them to cover. It is an error if the plan claimed more.
+fn replayed<'a>(
+    outcomes: &Outcomes,
+    plan: &Plan,
+    kept: &'a [Kept],
+    conditions: &Conditions,
+) -> Result<Vec<Entry<'a>>, Box<Diagnostic>> {
+    let Outcomes { goals, scope, course, .. } = *outcomes;
+    let paths = plan.tests.iter().map(|(legs, _)| path_of(course, legs, kept)).collect_vec();
+    let runs = paths.iter().zip(&plan.tests).map(|(path, (_, products))| (&path[..], &products[..])).collect_vec();
+    let products = plan.products.iter().map(|chosen| chosen.product.clone()).collect_vec();
+    let fault = |why: String| {
+        Box::new(
+            Diagnostic::new(Code::Internal, format!("the suite failed its own replay: {why}"))
+                .help("this is a fault in splc; please report it with the spec"),
+        )
+    };
+    let covers = Replay { goals, scope }.measure(&runs, &products, conditions).map_err(fault)?;
+    let mut missed = outcomes.survey.reached.clone();
+    covers.iter().flatten().for_each(|goal| missed.remove(goal.index()));
+    if let Some(goal) = missed.minimum().filter(|&goal| goal < goals.list.len() && outcomes.caps().is_empty()) {
+        return Err(fault(format!("no test covers `{}`", goals.name(GoalId::new(goal)))));
+    }
+    let entry = |((path, covers), (legs, products)): ((_, _), &(Vec<LegId>, Vec<usize>))| Entry {
+        path,
+        products: products.clone(),
+        kept: kept_index(course, legs).map(|index| &kept[index]),
+        covers,
+    };
+    Ok(paths.into_iter().zip(covers).zip(&plan.tests).map(entry).collect())
+}
+
+fn in_order<'a>(mut entries: Vec<Entry<'a>>, outcomes: &Outcomes) -> Vec<Entry<'a>> {
+    let Outcomes { job, goals, .. } = *outcomes;
+    entries.sort_by(|a, b| (a.path.len(), &a.path).cmp(&(b.path.len(), &b.path)));
+    let covers = entries.iter().map(|entry| entry.covers.iter().map(|goal| goal.index()).collect()).collect_vec();
+    let mut places = entries.into_iter().map(Some).collect_vec();
+    let mut entries =
+        greedy_order(&covers, goals.list.len()).into_iter().filter_map(|index| places[index].take()).collect_vec();
+    if job.settings.order == Order::Cost {
+        entries.sort_by_cached_key(|entry| cost_of_path(job.model, goals.graph, &entry.path));
+    }
+    entries
+}
+
+/// Named products stay in the order given, unless costs are asked to decide.
+fn product_order(entries: &[Entry], plan: &Plan, outcomes: &Outcomes) -> Vec<usize> {
+    let (job, all) = (outcomes.job, 0..plan.products.len());
+    match (job.settings.order, &job.settings.products) {
+        (Order::Cost, _) => {
+            all.sorted_by_key(|&index| cost_of_product(job.features, &plan.products[index].product)).collect()
+        }
+        (_, ProductChoice::Named(_)) => all.collect(),
+        _ => {
+            let mut covers = vec![Vec::new(); plan.products.len()];
+            entries.iter().for_each(|entry| {
+                entry
+                    .products
+                    .iter()
+                    .for_each(|&product| covers[product].extend(entry.covers.iter().map(|goal| goal.index())))
+            });
+            greedy_order(
+                &covers.into_iter().map(|goals| goals.into_iter().sorted_unstable().dedup().collect()).collect_vec(),
+                outcomes.goals.list.len(),
+            )
+        }
+    }
+}
+
+fn size(entries: &[Entry], plan: &Plan, outcomes: &Outcomes) -> Size {
+    let Outcomes { job, goals, .. } = *outcomes;
+    let cost = (job.settings.minimize == Objective::Cost || job.settings.order == Order::Cost).then(|| {
+        let of_tests = entries.iter().map(|entry| cost_of_path(job.model, goals.graph, &entry.path));
+        of_tests.chain(plan.products.iter().map(|chosen| cost_of_product(job.features, &chosen.product))).sum::<u64>()
+            as f64
+            / 1000.0
+    });
+    Size {
+        products: plan.products.len(),
+        tests: entries.len(),
+        steps: entries.iter().map(|entry| entry.path.len() as u64).sum(),
+        cost,
+    }
+}

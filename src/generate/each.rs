@@ -1,0 +1,121 @@
+//! Planning for given products: every goal on every product that can run it, with tests shared between them.
+//!
+//! The least capable products go first, since their tests are the likeliest to run on the others. Each later product
+//! takes what it can run, and gets new tests only for what is still missing.
+
+use fixedbitset::FixedBitSet;
+use itertools::Itertools;
+
+use super::Effort;
+use super::chosen::Chosen;
+use super::draft::{Plan, Planner, greedy_order};
+use super::products::reached_by;
+use super::reach::{Candidate, Survey};
+use super::tours::{AllTests, Demand, Layer, Tally, Tours, Walk};
+use crate::goals::GoalId;
+
+pub fn plan(planner: &mut Planner, mut products: Vec<Chosen>) -> (Plan, Survey) {
+    let mut candidates = products.iter().map(|chosen| planner.search.candidate(&chosen.product)).collect_vec();
+    let survey = survey_of(planner, &candidates);
+    if let Some(most) = planner.job.settings.max_products.filter(|&most| (most as usize) < products.len()) {
+        let goals = candidates.iter().map(|candidate| candidate.goals.ones().collect()).collect_vec();
+        let best = greedy_order(&goals, planner.search.course.goal_count())
+            .into_iter()
+            .take(most as usize)
+            .sorted()
+            .collect_vec();
+        (products, candidates) = best.iter().map(|&index| (products[index].clone(), candidates[index].clone())).unzip();
+    }
+    let classes = candidates
+        .iter()
+        .unique_by(|candidate| &candidate.legs)
+        .sorted_by_key(|candidate| candidate.legs.count_ones(..))
+        .cloned()
+        .collect_vec();
+    let wanted = reached_by(&classes, planner.search.no_goals());
+    let mut legs = planner.search.legs_where(|_| false);
+    classes.iter().for_each(|class| legs.union_with(&class.legs));
+    let family = Layer { legs: &legs, goals: &wanted };
+    let mut walks = shared_tests(planner, &classes);
+    let mut floor = least_value(planner, &classes, family, planner.tours.value(&walks));
+    let is_capped = walks.len() > planner.most_tests();
+    if is_capped || floor < planner.tours.value(&walks) {
+        let mut budget = planner.job.effort().budget("solving exactly", 3_000_000);
+        let demand =
+            Demand { products: &(0..classes.len()).collect_vec(), on_each: true, most_tests: planner.most_tests() };
+        if let Some(best) =
+            AllTests::new(&planner.tours, &classes, &wanted, &mut budget).and_then(|all| all.best(&demand, &mut budget))
+        {
+            floor = if is_capped { floor } else { planner.tours.value(&best) };
+            walks = best;
+        }
+    }
+    let walks = planner.capped(walks);
+    let mut bound = if is_capped { Default::default() } else { planner.bounds(floor, &walks, family, &wanted) };
+    bound.products = matches!(
+        planner.job.settings.products,
+        crate::check::ProductChoice::Named(_) | crate::check::ProductChoice::All
+    )
+    .then_some(products.len());
+    let mut tests = walks.iter().map(|walk| (walk.legs.clone(), Vec::new())).collect_vec();
+    for (product, candidate) in candidates.iter().enumerate() {
+        needed(planner, &walks, candidate).into_iter().for_each(|test| tests[test].1.push(product));
+    }
+    tests.retain(|(_, products)| !products.is_empty());
+    (Plan { products, tests, bound }, survey)
+}
+
+/// With the products given, a goal is refuted by none of them reaching it.
+fn survey_of(planner: &Planner, candidates: &[Candidate]) -> Survey {
+    let reached = reached_by(candidates, planner.search.no_goals());
+    let is_refuted = |goal: &GoalId| {
+        !reached.contains(goal.as_u32() as usize)
+            && candidates.iter().all(|candidate| !candidate.doubtful.contains(goal.as_u32() as usize))
+    };
+    let refuted = planner.search.course.legs_of.keys().filter(is_refuted).map(|goal| (goal, None)).collect();
+    Survey { candidates: Vec::new(), reached, refuted }
+}
+
+fn runs(candidate: &Candidate, walk: &Walk) -> bool {
+    walk.legs.iter().all(|leg| candidate.legs.contains(leg.as_u32() as usize))
+}
+
+fn shared_tests(planner: &Planner, classes: &[Candidate]) -> Vec<Walk> {
+    let tours = Tours { effort: Effort { shares: classes.len().div_ceil(4), ..planner.tours.effort }, ..planner.tours };
+    let mut walks: Vec<Walk> = Vec::new();
+    for class in classes {
+        let mut missing = class.goals.clone();
+        walks
+            .iter()
+            .filter(|walk| runs(class, walk))
+            .flat_map(|walk| tours.course.goals_on(&walk.legs))
+            .for_each(|goal| missing.remove(goal));
+        if !missing.is_clear() {
+            let room = planner.most_tests().saturating_sub(walks.len());
+            walks.extend(planner.cut(tours.plan(&[class.layer()], &missing, 0), &missing, room));
+        }
+    }
+    // Every product gives up the same tests first, so a test that none needs is likely to go altogether.
+    walks.sort_by_cached_key(|walk| {
+        (classes.iter().filter(|class| runs(class, walk)).count(), std::cmp::Reverse(walk.legs.len()))
+    });
+    let mut is_needed = FixedBitSet::with_capacity(walks.len());
+    classes.iter().for_each(|class| is_needed.extend(needed(planner, &walks, class)));
+    is_needed.ones().map(|index| walks[index].clone()).collect()
+}
+
+/// The indices of tests that a product can run, without those, taken in order, that it can do without.
+fn needed(planner: &Planner, walks: &[Walk], candidate: &Candidate) -> Vec<usize> {
+    let mut runnable = walks.iter().positions(|walk| runs(candidate, walk)).collect_vec();
+    let mut tally = Tally::new(planner.search.course, &candidate.goals, runnable.iter().map(|&index| &walks[index]));
+    runnable.retain(|&index| !tally.give_up(&walks[index].legs));
+    runnable
+}
+
+/// The tests must do for the whole family, and for each product alone.
+fn least_value(planner: &Planner, classes: &[Candidate], family: Layer, ceiling: u64) -> u64 {
+    const MOST_CLASSES: usize = 3;
+    let alone = classes.iter().rev().take(if classes.len() > 1 { MOST_CLASSES } else { 0 });
+    let alone = alone.map(|class| planner.tours.bound(class.layer(), &class.goals, None));
+    alone.fold(planner.tours.bound(family, family.goals, Some(ceiling)), u64::max)
+}

@@ -1,0 +1,125 @@
+//! The tests that `extend` names: which still run, and along which path.
+
+use std::collections::VecDeque;
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
+
+use super::Job;
+use super::chosen::Chosen;
+use crate::check::WrittenTest;
+use crate::explore::{Edge, EdgeId, Graph};
+use crate::logic::{Assignment, Condition, Conditions, Configurator};
+use crate::suite::{Dropped, Matcher, Replay};
+
+pub struct Kept {
+    pub name: SmolStr,
+    pub doc: Option<Box<str>>,
+    pub path: Vec<EdgeId>,
+    pub condition: Condition,
+}
+
+/// Keeps each earlier test that one of the suite's products can run within its settings.
+pub fn keep(
+    job: &Job,
+    replay: &Replay,
+    chosen: Option<&[Chosen]>,
+    conditions: &mut Conditions,
+) -> (Vec<Kept>, Vec<Dropped>) {
+    if job.earlier.is_empty() {
+        return (Vec::new(), Vec::new());
+    }
+    let configurator = Configurator::new(job.features, conditions, job.settings.within);
+    let mut keeper = Keeper { replay, chosen, conditions, configurator };
+    let (mut kept, mut dropped, mut names, mut paths) =
+        (Vec::new(), Vec::new(), FxHashSet::default(), FxHashSet::default());
+    for test in job.earlier {
+        match keeper.path(test) {
+            Ok(path) if !paths.insert((test.name.text.clone(), path.clone())) => {}
+            Ok(path) => {
+                // Of two different tests with one name, the second is named afresh.
+                let name = Some(test.name.text.clone()).filter(|name| names.insert(name.clone())).unwrap_or_default();
+                let condition = replay.goals.graph.condition_of(&path, keeper.conditions);
+                kept.push(Kept { name, doc: test.doc.clone(), path, condition });
+            }
+            Err(reason) => dropped.push(Dropped { test: test.name.text.clone(), reason }),
+        }
+    }
+    (kept, dropped)
+}
+
+struct Keeper<'a> {
+    replay: &'a Replay<'a>,
+    chosen: Option<&'a [Chosen]>,
+    conditions: &'a mut Conditions,
+    configurator: Configurator,
+}
+
+impl Keeper<'_> {
+    fn path(&mut self, test: &WrittenTest) -> Result<Vec<EdgeId>, String> {
+        let graph = self.replay.goals.graph;
+        let matcher = Matcher { model: self.replay.goals.model, graph };
+        let mut path = matcher.path(&test.steps, |_| true);
+        if path.as_ref().and_then(|path| self.runner(path)).is_none() {
+            let any = matcher.condition(&test.steps, self.conditions, &mut self.configurator).map_err(|mismatch| {
+                let input = test.steps.get(mismatch.step).and_then(|step| step.input.as_deref()).unwrap_or("_");
+                format!("no product of this suite can take its step {}, `{input}`", mismatch.step + 1)
+            })?;
+            let product = self.satisfying(any);
+            path = product
+                .and_then(|product| matcher.path(&test.steps, |edge| self.conditions.holds(edge.condition, &product)));
+        }
+        let path = path.ok_or("no product of this suite can run it")?;
+        let path = self.ended(path).ok_or("no final state can be reached after it")?;
+        self.replay.objection(&path).map_or(Ok(path), |objection| Err(objection.to_owned()))
+    }
+
+    fn runner(&mut self, path: &[EdgeId]) -> Option<Assignment> {
+        let condition = self.replay.goals.graph.condition_of(path, self.conditions);
+        self.satisfying(condition)
+    }
+
+    fn satisfying(&mut self, condition: Condition) -> Option<Assignment> {
+        match self.chosen {
+            Some(chosen) => chosen
+                .iter()
+                .map(|chosen| &chosen.product)
+                .find(|product| self.conditions.holds(condition, product))
+                .cloned(),
+            None => self.configurator.find(self.conditions, condition).model(),
+        }
+    }
+
+    /// The path, carried on by a shortest way to where a test may end, if it stops short of that.
+    fn ended(&mut self, path: Vec<EdgeId>) -> Option<Vec<EdgeId>> {
+        /// How many ways on are tried, each with its own products.
+        const MOST_TRIES: usize = 10_000;
+        let (graph, scope) = (self.replay.goals.graph, self.replay.scope);
+        let mut seen = FxHashMap::<_, Vec<Condition>>::default();
+        let mut queue = VecDeque::from([path]);
+        for _ in 0..MOST_TRIES {
+            let path = queue.pop_front()?;
+            if self.replay.may_end(&path) {
+                return Some(path);
+            }
+            let at = path.last().map_or(Graph::initial(), |&last| graph.edges[last].to);
+            let is_open = |edge: &Edge| {
+                !edge.is_refusal() && !scope.avoids_edge(edge) && !scope.avoids_node(&graph.nodes[edge.to])
+            };
+            for &edge in graph.leaving[at].iter().filter(|&&edge| is_open(&graph.edges[edge])) {
+                let longer = [&path[..], &[edge]].concat();
+                let condition = graph.condition_of(&longer, self.conditions);
+                let earlier = seen.entry(graph.edges[edge].to).or_default();
+                let needs_less = |&other: &Condition| {
+                    self.conditions.conjuncts(other).all(|need| self.conditions.conjuncts(condition).contains(&need))
+                };
+                if !earlier.iter().any(needs_less) && self.satisfying(condition).is_some() {
+                    earlier.push(condition);
+                    queue.push_back(longer);
+                }
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,120 @@
+//! What became of the goals that no test covers, and why.
+//!
+//! Only a goal that no test of any valid product reaches is infeasible. So where the suite has settings that rule tests
+//! out, the goals that it misses are settled once more without them.
+
+use cranelift_entity::EntityRef;
+use itertools::Itertools;
+use smol_str::{SmolStr, format_smolstr};
+
+use super::Job;
+use super::reach::{Proof, Regions, Search, Survey};
+use crate::check::{Criterion, ProductChoice};
+use crate::goals::{Course, GoalId, Goals, Limits, Scope, Shortfall};
+use crate::logic::{Condition, Conditions};
+use crate::suite::{GoalOutcome, Outcome};
+
+pub struct Outcomes<'a> {
+    pub job: &'a Job<'a>,
+    pub goals: &'a Goals<'a>,
+    pub scope: &'a Scope,
+    pub course: &'a Course,
+    /// What can be reached under the suite's settings.
+    pub survey: Survey,
+}
+
+impl Outcomes<'_> {
+    /// Every goal's outcome, given the first test that covers each.
+    pub fn list(&self, covering: impl Fn(GoalId) -> Option<SmolStr>, conditions: &mut Conditions) -> Vec<GoalOutcome> {
+        let restrictions = self.restrictions();
+        let is_missed = |goal: GoalId| !self.survey.reached.contains(goal.index());
+        let unrestricted = (!restrictions.is_empty() && self.goals.list.keys().any(is_missed)).then(|| {
+            let course = Course::new(self.goals, &self.scope.unrestricted(), &[]);
+            let mut search = Search::new(
+                (&course, self.goals.graph, Limits::default()),
+                self.job.features,
+                conditions,
+                Condition::TRUE,
+            );
+            let survey = Survey::new(
+                &mut search,
+                &Regions::new(&course),
+                is_missed,
+                &mut self.job.effort().for_survey(course.legs.len()),
+            );
+            (course, survey)
+        });
+        let (course, survey) =
+            unrestricted.as_ref().map_or((self.course, &self.survey), |(course, survey)| (course, survey));
+        let ruled_out = format_smolstr!("no test that {} can reach it", allowed_by(&restrictions));
+        let no_room = format_smolstr!("it does not fit into what {}", allowed_by(&self.caps()));
+        let mut outcome = |goal: GoalId| match (covering(goal), survey.refuted.get(&goal)) {
+            (Some(test), _) => Outcome::Covered { test },
+            _ if !is_missed(goal) => Outcome::Excluded { reason: no_room.clone() },
+            (_, Some(proof)) => Outcome::Infeasible { reason: self.explain(proof.as_ref(), course, conditions) },
+            _ if self.survey.refuted.contains_key(&goal) => Outcome::Excluded { reason: ruled_out.clone() },
+            _ => Outcome::Undecided { reason: "the search ended first; a higher `effort` would go on".into() },
+        };
+        let listed = self.goals.list.iter().map(|(id, goal)| GoalOutcome {
+            criterion: goal.criterion(),
+            goal: self.goals.name(id),
+            outcome: outcome(id),
+        });
+        listed.chain(self.goals.shortfall().map(unlisted_paths)).collect()
+    }
+
+    fn explain(&self, proof: Option<&Proof>, course: &Course, conditions: &mut Conditions) -> SmolStr {
+        proof.map_or("no path leads to it from the initial state".into(), |proof| {
+            proof.explain(course, self.job.features, conditions).into()
+        })
+    }
+
+    /// The settings that rule some tests out.
+    fn restrictions(&self) -> Vec<&'static str> {
+        let settings = self.job.settings;
+        let all = [
+            ("products", settings.products != ProductChoice::Fewest),
+            ("where", settings.within != Condition::TRUE),
+            ("max_steps", settings.max_steps.is_some()),
+            ("max_visits", settings.max_visits.is_some()),
+            ("through", !settings.through.is_empty()),
+            ("avoid", !settings.avoid.is_empty()),
+        ];
+        all.into_iter().filter_map(|(name, is_set)| is_set.then_some(name)).collect()
+    }
+
+    /// The settings that limit the size of the whole suite.
+    pub fn caps(&self) -> Vec<&'static str> {
+        let settings = self.job.settings;
+        [settings.max_products.map(|_| "max_products"), settings.max_tests.map(|_| "max_tests")]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+}
+
+/// "`a` and `b` allow"
+pub fn allowed_by(settings: &[&str]) -> String {
+    format!(
+        "{} allow{}",
+        settings.iter().map(|name| format!("`{name}`")).join(" and "),
+        if settings.len() == 1 { "s" } else { "" }
+    )
+}
+
+fn unlisted_paths(shortfall: Shortfall) -> GoalOutcome {
+    let (goal, outcome) = match shortfall {
+        Shortfall::BeyondSettings => (
+            "every other path".to_owned(),
+            Outcome::Excluded { reason: "the settings rule them out, and they are too many to count".into() },
+        ),
+        Shortfall::LongerThan(steps) => {
+            let reason = format_smolstr!(
+                "they are too many to list; `max_steps = {}` asks only for shorter ones, and a higher `effort` lists more",
+                steps.max(1)
+            );
+            (format!("every path of more than {steps} steps"), Outcome::Undecided { reason })
+        }
+    };
+    GoalOutcome { criterion: Criterion::Paths, goal, outcome }
+}

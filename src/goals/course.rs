@@ -1,0 +1,233 @@
+//! The course: a model's graph multiplied by the monitors of a suite's goals and settings.
+//!
+//! On it every criterion is the same problem. A test is a closed walk through one spot, the start, and a goal is a set
+//! of legs, any of which covers it. For `transitions` the course is the graph itself, for `pairs` its line graph, and
+//! for `paths` a tree. A goal that several edges into one node would meet gets one leg of its own behind them, which
+//! lets a flow reason about it exactly.
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use rustc_hash::FxHashMap;
+
+use super::goal::Memory;
+use super::{GoalId, Goals, Scope};
+use crate::check::Criterion;
+use crate::explore::{EdgeId, Graph, Lists, NodeId};
+use crate::ir::ids;
+use crate::logic::Condition;
+
+ids! {
+    Spot,
+    LegId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Move {
+    Begin,
+    Step(EdgeId),
+    /// No step of the test; it only carries goals.
+    Pass,
+    End,
+    /// The whole of an earlier test, by its index, from the start to the start.
+    Kept(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Leg {
+    pub from: Spot,
+    pub to: Spot,
+    pub condition: Condition,
+    pub kind: Move,
+    /// How many steps of a test it is.
+    pub steps: u32,
+}
+
+/// A direction from some point of a test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Side {
+    Before,
+    After,
+}
+
+impl Leg {
+    /// The leg's end on that side.
+    pub fn end(&self, side: Side) -> Spot {
+        if side == Side::Before { self.from } else { self.to }
+    }
+}
+
+#[derive(Debug)]
+pub struct Course {
+    pub legs: PrimaryMap<LegId, Leg>,
+    /// The node of the graph that each spot is in.
+    pub nodes: PrimaryMap<Spot, NodeId>,
+    pub goals_of: Lists<LegId, GoalId>,
+    /// After the criteria's goals comes one for each kept test.
+    pub legs_of: Lists<GoalId, LegId>,
+    entering: Lists<Spot, LegId>,
+    leaving: Lists<Spot, LegId>,
+}
+
+impl Course {
+    pub fn start() -> Spot {
+        Spot::new(0)
+    }
+
+    /// `kept` are tests that a suite must keep, each with its condition.
+    pub fn new(goals: &Goals, scope: &Scope, kept: &[(&[EdgeId], Condition)]) -> Self {
+        let mut builder = Builder {
+            goals,
+            scope,
+            legs: PrimaryMap::new(),
+            goals_of: Lists::default(),
+            keys: PrimaryMap::new(),
+            spots: FxHashMap::default(),
+        };
+        builder.begin();
+        for (index, &(path, condition)) in kept.iter().enumerate() {
+            let mut met = goals.met_by(path);
+            met.push(GoalId::new(goals.list.len() + index));
+            let (start, kind) = (Self::start(), Move::Kept(index as u32));
+            builder.add(Leg { from: start, to: start, condition, kind, steps: path.len() as u32 }, met);
+        }
+        let mut next = 1;
+        while next < builder.keys.len() {
+            builder.expand(Spot::new(next));
+            next += 1;
+        }
+        let Builder { legs, goals_of, keys, .. } = builder;
+        let by = |side: Side| {
+            Lists::grouped(keys.len(), legs.keys().map(|id| (legs[id].end(side), id)).collect::<Vec<_>>().into_iter())
+        };
+        Self {
+            entering: by(Side::After),
+            leaving: by(Side::Before),
+            legs_of: Lists::grouped(goals.list.len() + kept.len(), goals_of.pairs().map(|(leg, goal)| (goal, leg))),
+            nodes: keys.values().map(|key| key.node).collect(),
+            legs,
+            goals_of,
+        }
+    }
+
+    /// The legs that can come on that side of a spot.
+    pub fn beside(&self, spot: Spot, side: Side) -> &[LegId] {
+        if side == Side::Before { &self.entering[spot] } else { &self.leaving[spot] }
+    }
+
+    pub fn goal_count(&self) -> usize {
+        self.legs_of.keys().len()
+    }
+
+    pub fn steps(&self, walk: &[LegId]) -> u64 {
+        walk.iter().map(|&leg| u64::from(self.legs[leg].steps)).sum()
+    }
+
+    /// The goals on a walk, some of them more than once.
+    pub fn goals_on<'a>(&'a self, walk: &'a [LegId]) -> impl Iterator<Item = usize> + 'a {
+        walk.iter().flat_map(|&leg| &self.goals_of[leg]).map(|goal| goal.index())
+    }
+
+    /// The edges of a walk that is not a kept test.
+    pub fn edges<'a>(&'a self, walk: &'a [LegId]) -> impl Iterator<Item = EdgeId> + 'a {
+        walk.iter().filter_map(|&leg| if let Move::Step(edge) = self.legs[leg].kind { Some(edge) } else { None })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    node: NodeId,
+    memory: Memory,
+    /// How many names of `through` are behind.
+    passed: u32,
+    /// Whether a round trip is complete, so that the test must end.
+    is_over: bool,
+    stage: Stage,
+}
+
+/// A step comes to its node through these, in order; those with no goal are left out.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Stage {
+    AfterAction(GoalId),
+    Arriving,
+    Ready,
+}
+
+struct Builder<'a> {
+    goals: &'a Goals<'a>,
+    scope: &'a Scope,
+    legs: PrimaryMap<LegId, Leg>,
+    goals_of: Lists<LegId, GoalId>,
+    keys: PrimaryMap<Spot, Key>,
+    spots: FxHashMap<Key, Spot>,
+}
+
+impl Builder<'_> {
+    fn begin(&mut self) {
+        let (node, graph) = (Graph::initial(), self.goals.graph);
+        let passed = self.scope.passed(0, None, &graph.nodes[node]);
+        let key = Key { node, memory: self.goals.start(), passed, is_over: false, stage: self.stage_at(node) };
+        let from = self.keys.push(key);
+        if !self.scope.avoids_node(&graph.nodes[node]) {
+            let to = self.spot(key);
+            self.add(Leg { from, to, condition: graph.condition, kind: Move::Begin, steps: 0 }, Vec::new());
+        }
+    }
+
+    fn stage_at(&self, node: NodeId) -> Stage {
+        let mut met = Vec::new();
+        self.goals.at(node, &mut met);
+        if met.is_empty() { Stage::Ready } else { Stage::Arriving }
+    }
+
+    fn spot(&mut self, key: Key) -> Spot {
+        *self.spots.entry(key).or_insert_with(|| self.keys.push(key))
+    }
+
+    fn add(&mut self, leg: Leg, mut met: Vec<GoalId>) {
+        met.sort_unstable();
+        met.dedup();
+        self.legs.push(leg);
+        self.goals_of.push(met);
+    }
+
+    fn expand(&mut self, from: Spot) {
+        let key = self.keys[from];
+        let mut met = Vec::new();
+        let stage = match key.stage {
+            Stage::Ready => return self.leave(from, key),
+            Stage::AfterAction(goal) => {
+                met.push(goal);
+                self.stage_at(key.node)
+            }
+            Stage::Arriving => {
+                self.goals.at(key.node, &mut met);
+                Stage::Ready
+            }
+        };
+        let to = self.spot(Key { stage, ..key });
+        self.add(Leg { from, to, condition: Condition::TRUE, kind: Move::Pass, steps: 0 }, met);
+    }
+
+    fn leave(&mut self, from: Spot, key: Key) {
+        let (graph, scope) = (self.goals.graph, self.scope);
+        if (graph.nodes[key.node].is_final || key.is_over || scope.ends_anywhere) && scope.has_passed_all(key.passed) {
+            let leg = Leg { from, to: Course::start(), condition: Condition::TRUE, kind: Move::End, steps: 0 };
+            self.add(leg, self.goals.at_end(key.memory).into_iter().collect());
+        }
+        let only_paths_matter = self.goals.has_only(Criterion::Paths) && !scope.has_waypoints();
+        for &id in graph.leaving[key.node].iter().take_while(|_| !key.is_over) {
+            let (edge, mut met) = (&graph.edges[id], Vec::new());
+            let (node, memory) = (&graph.nodes[edge.to], self.goals.take(key.memory, id, &mut met));
+            if scope.avoids_edge(edge) || scope.avoids_node(node) || (only_paths_matter && memory.path.is_none()) {
+                continue;
+            }
+            let to = self.spot(Key {
+                node: edge.to,
+                memory,
+                passed: scope.passed(key.passed, Some(edge), node),
+                is_over: scope.round_trips && edge.to == Graph::initial() && !edge.is_refusal(),
+                stage: self.goals.action_of(edge).map_or_else(|| self.stage_at(edge.to), Stage::AfterAction),
+            });
+            self.add(Leg { from, to, condition: edge.condition, kind: Move::Step(id), steps: 1 }, met);
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! The goals of the criteria, and the monitor that says which of them a path meets.
+//!
+//! Goals are listed from the model, not from its graph, so one that nothing leads to is still accounted for.
+
+use cranelift_entity::PrimaryMap;
+use itertools::{Itertools, iproduct};
+use rustc_hash::FxHashMap;
+
+use super::Scope;
+use super::paths::{PathId, Paths, Shortfall};
+use crate::check::Criterion;
+use crate::explore::{Edge, EdgeId, Graph, Lists, NodeId};
+use crate::ir::{ActionId, Model, PlaceId, RuleId, TagId, ids};
+use crate::source::{Code, Diagnostic};
+
+ids! { GoalId, }
+
+/// The most pairs that a suite may be asked to cover.
+const MOST_PAIRS: usize = 10_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Goal {
+    State(PlaceId),
+    Transition(RuleId),
+    Action(ActionId),
+    Tag(TagId),
+    Pair(RuleId, RuleId),
+    Path(PathId),
+    Refusal(PlaceId, ActionId),
+}
+
+impl Goal {
+    pub fn criterion(self) -> Criterion {
+        match self {
+            Self::State(_) => Criterion::States,
+            Self::Transition(_) => Criterion::Transitions,
+            Self::Action(_) => Criterion::Actions,
+            Self::Tag(_) => Criterion::Tags,
+            Self::Pair(..) => Criterion::Pairs,
+            Self::Path(_) => Criterion::Paths,
+            Self::Refusal(..) => Criterion::Refusals,
+        }
+    }
+}
+
+/// Which goals to list.
+pub struct Inclusion<'a> {
+    pub criteria: &'a [Criterion],
+    pub scope: &'a Scope,
+    pub effort: u32,
+    /// Whether some product can take a rule. An input that none takes in a state is no goal of `refusals`.
+    pub is_taken: &'a dyn Fn(RuleId) -> bool,
+}
+
+/// What the monitor remembers of a path so far.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Memory {
+    last: Option<EdgeId>,
+    pub path: Option<PathId>,
+}
+
+pub struct Goals<'a> {
+    pub model: &'a Model,
+    pub graph: &'a Graph,
+    pub list: PrimaryMap<GoalId, Goal>,
+    ids: FxHashMap<Goal, GoalId>,
+    criteria: Vec<Criterion>,
+    paths: Option<Paths>,
+    round_trips: bool,
+    /// Where every state is final, a test also covers the paths that it starts with.
+    prefixes_count: bool,
+}
+
+impl<'a> Goals<'a> {
+    pub fn new(model: &'a Model, graph: &'a Graph, inclusion: &Inclusion) -> Result<Self, Box<Diagnostic>> {
+        let Inclusion { criteria, scope, effort, is_taken } = *inclusion;
+        let paths = criteria.contains(&Criterion::Paths).then(|| Paths::new(graph, scope, effort));
+        let mut list = Vec::new();
+        for criterion in criteria {
+            match criterion {
+                Criterion::States => list.extend(model.places.keys().map(Goal::State)),
+                Criterion::Transitions => list.extend(model.rules.keys().map(Goal::Transition)),
+                Criterion::Actions => list.extend(model.actions.keys().map(Goal::Action)),
+                Criterion::Tags => list.extend(model.tags.keys().map(Goal::Tag)),
+                Criterion::Pairs => list.extend(pairs(model, scope)?),
+                Criterion::Paths => list.extend(paths.iter().flat_map(|paths| &paths.whole).copied().map(Goal::Path)),
+                Criterion::Refusals => list.extend(refusals(model, graph, is_taken)),
+                Criterion::Complete => {}
+            }
+        }
+        let list: PrimaryMap<GoalId, Goal> = list.into_iter().collect();
+        let ids = list.iter().map(|(id, &goal)| (goal, id)).collect();
+        let (criteria, round_trips, prefixes_count) =
+            (criteria.to_vec(), scope.round_trips, !model.restricts_endings());
+        Ok(Self { model, graph, list, ids, criteria, paths, round_trips, prefixes_count })
+    }
+
+    /// The goals of criteria that depend on no setting and cannot be too many.
+    pub fn elements(model: &'a Model, graph: &'a Graph) -> Self {
+        let list: PrimaryMap<GoalId, Goal> =
+            model.places.keys().map(Goal::State).chain(model.rules.keys().map(Goal::Transition)).collect();
+        let ids = list.iter().map(|(id, &goal)| (goal, id)).collect();
+        let criteria = vec![Criterion::States, Criterion::Transitions];
+        Self { model, graph, list, ids, criteria, paths: None, round_trips: false, prefixes_count: false }
+    }
+
+    pub fn id(&self, goal: Goal) -> Option<GoalId> {
+        self.ids.get(&goal).copied()
+    }
+
+    pub fn has(&self, criterion: Criterion) -> bool {
+        self.criteria.contains(&criterion)
+    }
+
+    pub fn has_only(&self, criterion: Criterion) -> bool {
+        self.criteria == [criterion]
+    }
+
+    /// Set when there are more goals than are listed.
+    pub fn shortfall(&self) -> Option<Shortfall> {
+        self.paths.as_ref()?.shortfall
+    }
+
+    pub fn name(&self, id: GoalId) -> String {
+        let Model { places, rules, actions, tags, .. } = self.model;
+        match self.list[id] {
+            Goal::State(place) => places[place].name.to_string(),
+            Goal::Transition(rule) => rules[rule].name.to_string(),
+            Goal::Action(action) => actions[action].to_string(),
+            Goal::Tag(tag) => format!("#{}", tags[tag]),
+            Goal::Pair(first, second) => [&rules[first].name, ", ", &rules[second].name].concat(),
+            Goal::Path(path) => {
+                let edges = self.paths.iter().flat_map(|paths| paths.edges(path));
+                edges.flat_map(|edge| &self.graph.edges[edge].rules).map(|&rule| &rules[rule].name).join(", ")
+            }
+            Goal::Refusal(place, action) => format!("{} refuses {}", places[place].name, actions[action]),
+        }
+    }
+
+    /// The goals that a whole test meets, some of them more than once.
+    pub fn met_by(&self, path: &[EdgeId]) -> Vec<GoalId> {
+        let mut met = Vec::new();
+        self.at(Graph::initial(), &mut met);
+        let end = path.iter().fold(self.start(), |memory, &id| {
+            let edge = &self.graph.edges[id];
+            met.extend(self.action_of(edge));
+            self.at(edge.to, &mut met);
+            self.take(memory, id, &mut met)
+        });
+        met.extend(self.at_end(end));
+        met
+    }
+
+    pub(super) fn start(&self) -> Memory {
+        Memory { last: None, path: self.paths.as_ref().map(|_| Paths::empty()) }
+    }
+
+    /// Adds the goals met by being in a node.
+    pub(super) fn at(&self, node: NodeId, met: &mut Vec<GoalId>) {
+        if self.has(Criterion::States) || self.has(Criterion::Tags) {
+            for &place in &self.graph.nodes[node].tokens {
+                met.extend(self.id(Goal::State(place)));
+                met.extend(self.model.places[place].tags.iter().filter_map(|&tag| self.id(Goal::Tag(tag))));
+            }
+        }
+    }
+
+    pub(super) fn action_of(&self, edge: &Edge) -> Option<GoalId> {
+        self.id(Goal::Action(edge.input.filter(|_| self.has(Criterion::Actions) && !edge.is_refusal())?))
+    }
+
+    /// Adds the other goals met by taking an edge.
+    pub(super) fn take(&self, memory: Memory, id: EdgeId, met: &mut Vec<GoalId>) -> Memory {
+        let edge = &self.graph.edges[id];
+        for &rule in &edge.rules {
+            met.extend(self.has(Criterion::Transitions).then(|| self.id(Goal::Transition(rule))).flatten());
+            met.extend(self.model.rules[rule].tags.iter().filter_map(|&tag| self.id(Goal::Tag(tag))));
+            let before = memory.last.iter().flat_map(|&last| &self.graph.edges[last].rules);
+            met.extend(before.filter_map(|&first| self.id(Goal::Pair(first, rule))));
+        }
+        if let Some(input) = edge.input.filter(|_| edge.is_refusal()) {
+            met.extend(
+                self.graph.nodes[edge.from].tokens.iter().filter_map(|&place| self.id(Goal::Refusal(place, input))),
+            );
+        }
+        let path = memory.path.zip(self.paths.as_ref()).and_then(|(path, paths)| paths.extended(path, id));
+        met.extend(path.filter(|_| self.prefixes_count).and_then(|path| self.id(Goal::Path(path))));
+        let pairs_on =
+            self.has(Criterion::Pairs) && !edge.is_refusal() && !(self.round_trips && edge.to == Graph::initial());
+        Memory { last: pairs_on.then_some(id), path }
+    }
+
+    /// The goal met by ending a test.
+    pub(super) fn at_end(&self, memory: Memory) -> Option<GoalId> {
+        self.id(Goal::Path(memory.path.filter(|_| !self.prefixes_count)?))
+    }
+}
+
+fn pairs(model: &Model, scope: &Scope) -> Result<Vec<Goal>, Box<Diagnostic>> {
+    let by_place = |side: fn(&crate::ir::Rule) -> &[PlaceId]| -> Lists<PlaceId, RuleId> {
+        let pairs =
+            model.rules.iter().flat_map(|(id, rule)| side(rule).iter().map(move |&place| (place, id))).collect_vec();
+        Lists::grouped(model.places.len(), pairs.into_iter())
+    };
+    let (entering, leaving) = (by_place(|rule| &rule.give), by_place(|rule| &rule.take));
+    let places = || model.places.keys().filter(|place| !(scope.round_trips && model.initial.contains(place)));
+    let count: usize = places().map(|place| entering[place].len() * leaving[place].len()).sum();
+    if count > MOST_PAIRS {
+        let error = Diagnostic::new(Code::SuiteTooLarge, format!("`{}` has {count} pairs of transitions", model.name));
+        return Err(Box::new(
+            error.label(model.span, format!("the limit is {MOST_PAIRS}")).help("use `cover = transitions`"),
+        ));
+    }
+    Ok(places()
+        .flat_map(|place| iproduct!(&entering[place], &leaving[place]))
+        .map(|(&a, &b)| Goal::Pair(a, b))
+        .collect())
+}
+
+fn refusals(model: &Model, graph: &Graph, is_taken: &dyn Fn(RuleId) -> bool) -> Vec<Goal> {
+    let of_edge = |edge: &Edge| edge.input.map(|input| Goal::Refusal(graph.nodes[edge.from].tokens[0], input));
+    let refused: rustc_hash::FxHashSet<Goal> =
+        graph.edges.values().filter(|edge| edge.is_refusal()).filter_map(of_edge).collect();
+    let taken = model.rules.iter().filter(|&(id, _)| is_taken(id));
+    let taken = taken.filter_map(|(_, rule)| Some(Goal::Refusal(rule.take[0], rule.interaction.input?)));
+    taken.filter(|goal| refused.contains(goal)).unique().collect()
+}

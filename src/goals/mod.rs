@@ -1,0 +1,11 @@
+//! What each criterion asks for, and the course on which every such goal is a set of legs.
+
+mod course;
+mod goal;
+mod paths;
+mod scope;
+
+pub use course::{Course, Leg, LegId, Move, Side, Spot};
+pub use goal::{Goal, GoalId, Goals, Inclusion};
+pub use paths::Shortfall;
+pub use scope::{Limits, Scope};

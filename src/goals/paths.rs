@@ -1,0 +1,143 @@
+//! The goals of `paths`, as a prefix tree.
+//!
+//! A depth-first walk lists every path that repeats no node or, under `max_visits`, takes no rule too often. Their
+//! number is exponential, so the walk has a budget. Past it, the suite's own limits are applied, and if that is not
+//! enough, the greatest length at which all paths still fit is found by bisection.
+
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashMap;
+
+use super::Scope;
+use crate::explore::{EdgeId, Graph, NodeId};
+use crate::ir::{RuleId, ids};
+
+ids! {
+    /// A path from the initial node.
+    PathId,
+}
+
+/// Why not every path is a goal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shortfall {
+    /// Only those that the suite's settings allow were listed.
+    BeyondSettings,
+    /// Only those of at most so many steps were listed.
+    LongerThan(u32),
+}
+
+#[derive(Debug)]
+pub struct Paths {
+    /// Each path's last edge, and the path before it. The empty path is the first.
+    last: PrimaryMap<PathId, Option<(PathId, EdgeId)>>,
+    next: FxHashMap<(PathId, EdgeId), PathId>,
+    /// The paths that are whole tests.
+    pub whole: Vec<PathId>,
+    pub shortfall: Option<Shortfall>,
+}
+
+/// The steps of all paths together, at effort 1, when every one can be listed and when only short ones are.
+const MOST_STEPS: usize = 1_000_000;
+const MOST_STEPS_OF_A_PART: usize = 100_000;
+
+impl Paths {
+    pub fn empty() -> PathId {
+        PathId::new(0)
+    }
+
+    pub fn new(graph: &Graph, scope: &Scope, effort: u32) -> Self {
+        let walk = |avoiding: &Scope, longest: u32, room: usize| {
+            Walk { graph, avoiding, visits: scope.limits.visits, longest, room: room * effort as usize }.run()
+        };
+        if let Some(paths) = walk(&scope.unrestricted(), u32::MAX, MOST_STEPS) {
+            return paths;
+        }
+        let longest = scope.limits.steps.unwrap_or(u32::MAX);
+        if let Some(paths) = walk(scope, longest, MOST_STEPS) {
+            return Self { shortfall: Some(Shortfall::BeyondSettings), ..paths };
+        }
+        let (mut fits, mut too_long, mut best) = (0, longest, Self::none());
+        while fits + 1 < too_long {
+            let length = (2 * fits + 1).min(fits + (too_long - fits) / 2);
+            match walk(scope, length, MOST_STEPS_OF_A_PART) {
+                Some(paths) => (fits, best) = (length, paths),
+                None => too_long = length,
+            }
+        }
+        Self { shortfall: Some(Shortfall::LongerThan(fits)), ..best }
+    }
+
+    fn none() -> Self {
+        Self { last: [None].into_iter().collect(), next: FxHashMap::default(), whole: Vec::new(), shortfall: None }
+    }
+
+    pub fn extended(&self, path: PathId, edge: EdgeId) -> Option<PathId> {
+        self.next.get(&(path, edge)).copied()
+    }
+
+    pub fn edges(&self, path: PathId) -> Vec<EdgeId> {
+        let mut edges: Vec<EdgeId> =
+            std::iter::successors(self.last[path], |&(before, _)| self.last[before]).map(|(_, edge)| edge).collect();
+        edges.reverse();
+        edges
+    }
+
+    fn insert(&mut self, edges: &[EdgeId]) {
+        let path = edges.iter().fold(Self::empty(), |path, &edge| {
+            *self.next.entry((path, edge)).or_insert_with(|| self.last.push(Some((path, edge))))
+        });
+        self.whole.push(path);
+    }
+}
+
+struct Walk<'a> {
+    graph: &'a Graph,
+    avoiding: &'a Scope,
+    visits: Option<u32>,
+    longest: u32,
+    room: usize,
+}
+
+impl Walk<'_> {
+    /// Every path, or `None` if they do not fit.
+    fn run(&self) -> Option<Paths> {
+        /// Edges that may be tried for each step that may be kept.
+        const TRIES_PER_STEP: usize = 10;
+        let Graph { nodes, edges, leaving, .. } = self.graph;
+        let (mut paths, mut steps) = (Paths::none(), 0);
+        let mut on_path = SecondaryMap::<NodeId, bool>::new();
+        let mut taken = SecondaryMap::<RuleId, u32>::new();
+        let mut path: Vec<EdgeId> = Vec::new();
+        let mut choices = vec![leaving[Graph::initial()].iter()];
+        for _ in 0..self.room * TRIES_PER_STEP {
+            let Some(&id) = choices.last_mut()?.next() else {
+                choices.pop();
+                let Some(left) = path.pop() else { return Some(paths) };
+                on_path[edges[left].to] = false;
+                edges[left].rules.iter().for_each(|&rule| taken[rule] -= 1);
+                continue;
+            };
+            let edge = &edges[id];
+            let repeats =
+                self.visits.map_or(on_path[edge.to], |most| edge.rules.iter().any(|&rule| taken[rule] >= most));
+            if repeats
+                || edge.is_refusal()
+                || self.avoiding.avoids_edge(edge)
+                || self.avoiding.avoids_node(&nodes[edge.to])
+            {
+                continue;
+            }
+            path.push(id);
+            on_path[edge.to] = true;
+            edge.rules.iter().for_each(|&rule| taken[rule] += 1);
+            let is_back = edge.to == Graph::initial();
+            if nodes[edge.to].is_final || (is_back && self.avoiding.round_trips) {
+                steps += path.len();
+                (steps <= self.room).then(|| paths.insert(&path))?;
+            }
+            let stops = path.len() >= self.longest as usize
+                || (is_back && (self.avoiding.round_trips || self.visits.is_none()));
+            choices.push(if stops { [].iter() } else { leaving[edge.to].iter() });
+        }
+        None
+    }
+}

@@ -1,0 +1,131 @@
+//! The settings that say which paths may be tests, with their names resolved against a model.
+
+use rustc_hash::FxHashSet;
+
+use crate::check::{Settings, unknown};
+use crate::explore::{Edge, Node};
+use crate::ir::{ActionId, Model, PlaceId, RuleId, TagId};
+use crate::source::Diagnostic;
+use crate::syntax::ast::Name;
+
+/// How long a test may be, and how often it may take one transition.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Limits {
+    pub steps: Option<u32>,
+    pub visits: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    pub round_trips: bool,
+    /// Lets a test end in any node, as a question about reachability alone needs.
+    pub ends_anywhere: bool,
+    pub limits: Limits,
+    through: Vec<Target>,
+    avoid: Target,
+}
+
+/// Everything that a name in `through` or `avoid` stands for.
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Target {
+    places: FxHashSet<PlaceId>,
+    rules: FxHashSet<RuleId>,
+    actions: FxHashSet<ActionId>,
+}
+
+impl Scope {
+    pub fn new(model: &Model, settings: &Settings) -> Result<Self, Box<Diagnostic>> {
+        let through = settings.through.iter().map(|name| Target::default().with(model, name));
+        Ok(Self {
+            round_trips: settings.round_trips,
+            ends_anywhere: false,
+            limits: Limits { steps: settings.max_steps, visits: settings.max_visits },
+            through: through.collect::<Result<_, _>>()?,
+            avoid: settings.avoid.iter().try_fold(Target::default(), |all, name| all.with(model, name))?,
+        })
+    }
+
+    /// Every path from the initial node, wherever it ends.
+    pub fn anywhere() -> Self {
+        Self { ends_anywhere: true, ..Self::default() }
+    }
+
+    /// The same idea of what a test is, with nothing ruled out.
+    #[must_use]
+    pub fn unrestricted(&self) -> Self {
+        Self { round_trips: self.round_trips, ends_anywhere: self.ends_anywhere, ..Self::default() }
+    }
+
+    pub fn has_waypoints(&self) -> bool {
+        !self.through.is_empty()
+    }
+
+    pub fn avoids_node(&self, node: &Node) -> bool {
+        self.avoid.has_node(node)
+    }
+
+    pub fn avoids_edge(&self, edge: &Edge) -> bool {
+        self.avoid.has_edge(edge) || edge.input.is_some_and(|input| self.avoid.actions.contains(&input))
+    }
+
+    /// How many names of `through` a test has passed once it takes `edge` (none at its start) and is in `node`.
+    pub fn passed(&self, before: u32, edge: Option<&Edge>, node: &Node) -> u32 {
+        let next = |passed: u32| self.through.get(passed as usize);
+        if edge.is_some_and(Edge::is_refusal) {
+            return before;
+        }
+        let by_edge = before + u32::from(next(before).zip(edge).is_some_and(|(target, edge)| target.has_edge(edge)));
+        // One step is one visit, also to a name that is both an action and the state that it leads to.
+        let repeated = by_edge > before && next(by_edge) == next(before);
+        by_edge + u32::from(!repeated && next(by_edge).is_some_and(|target| target.has_node(node)))
+    }
+
+    pub fn has_passed_all(&self, passed: u32) -> bool {
+        passed as usize == self.through.len()
+    }
+}
+
+impl Target {
+    fn with(mut self, model: &Model, name: &Name) -> Result<Self, Box<Diagnostic>> {
+        let text = &name.text;
+        let action = model.actions.iter().find(|&(_, action)| action == text).map(|(id, _)| id);
+        let tag = model.tags.iter().find(|&(_, tag)| tag == text.trim_start_matches('#')).map(|(id, _)| id);
+        let tagged = |tags: &[TagId]| tag.is_some_and(|tag| tags.contains(&tag));
+        let places: Vec<_> =
+            model.places.iter().filter(|(_, place)| place.name == *text || tagged(&place.tags)).collect();
+        let rules = model.rules.iter().filter(|(_, rule)| {
+            let numbered = rule
+                .name
+                .strip_prefix(text.as_str())
+                .is_some_and(|rest| rest.is_empty() || (text.contains('.') && rest.starts_with('[')));
+            let by_input = rule.interaction.input.is_some_and(|input| {
+                let state = text.strip_suffix(model.actions[input].as_str()).and_then(|rest| rest.strip_suffix('.'));
+                Some(input) == action || state.is_some_and(|state| model.places[rule.take[0]].name == state)
+            });
+            numbered || by_input || rule.label.as_ref() == Some(text) || tagged(&rule.tags)
+        });
+        let mut rules: Vec<_> = rules.collect();
+        // `Idle.pay` is the transition with that label, where there is one, and only otherwise those with that input.
+        if rules.iter().any(|(_, rule)| rule.label.is_some() && rule.name == *text) {
+            rules.retain(|(_, rule)| rule.name == *text);
+        }
+        if places.is_empty() && rules.is_empty() {
+            let states = model.places.values().map(|place| &place.name);
+            let transitions = model.rules.values().flat_map(|rule| rule.label.iter().chain([&rule.name]));
+            let known = states.chain(model.actions.values()).chain(model.tags.values()).chain(transitions);
+            return Err(Box::new(unknown("state, transition, input or tag", name, known.map(|name| name.as_str()))));
+        }
+        self.places.extend(places.iter().map(|&(id, _)| id));
+        self.rules.extend(rules.iter().map(|&(id, _)| id));
+        self.actions.extend(action);
+        Ok(self)
+    }
+
+    fn has_node(&self, node: &Node) -> bool {
+        node.tokens.iter().any(|place| self.places.contains(place))
+    }
+
+    fn has_edge(&self, edge: &Edge) -> bool {
+        edge.rules.iter().any(|rule| self.rules.contains(rule))
+    }
+}

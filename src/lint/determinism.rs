@@ -1,0 +1,111 @@
+//! Two transitions on one input that some product can take together, and that differ.
+
+use cranelift_entity::EntityRef;
+use itertools::Itertools;
+
+use super::Inspection;
+use crate::explore::{Edge, EdgeId};
+use crate::generate::Effort;
+use crate::generate::reach::Verdict;
+use crate::goals::{LegId, Move, Side};
+use crate::logic::{Assignment, Budget};
+use crate::source::{Code, Diagnostic};
+
+impl Inspection<'_> {
+    pub(super) fn nondeterminism(&mut self) {
+        let (course, graph) = (self.search.course, self.search.graph);
+        let mut budget =
+            Effort::new(1, self.family.observer).budget("checking determinism", 50_000_000 + 200 * course.legs.len());
+        let (mut unknown, mut reported) = (0, rustc_hash::FxHashSet::default());
+        for spot in course.nodes.keys() {
+            let edge = |&leg: &LegId| {
+                if let Move::Step(edge) = course.legs[leg].kind {
+                    Some((graph.edges[edge].input, leg, edge))
+                } else {
+                    None
+                }
+            };
+            let steps = course
+                .beside(spot, Side::After)
+                .iter()
+                .filter(|leg| self.search.alive.contains(leg.index()))
+                .filter_map(edge)
+                .sorted()
+                .collect_vec();
+            for rivals in steps.chunk_by(|a, b| a.0 == b.0).filter(|rivals| rivals.len() > 1) {
+                let rivals = rivals.iter().map(|&(_, leg, edge)| (leg, edge)).collect_vec();
+                match self.clash(&rivals, &mut budget) {
+                    Ok(Some(finding)) if reported.insert((finding.span(), finding.labels[1].span)) => {
+                        self.found.push(finding)
+                    }
+                    Ok(_) => {}
+                    Err(Undecided) => unknown += 1,
+                }
+            }
+        }
+        self.unfinished(unknown, "whether two transitions on one input clash");
+    }
+
+    /// The first two of `rivals` that clash.
+    fn clash(&mut self, rivals: &[(LegId, EdgeId)], budget: &mut Budget) -> Result<Option<Diagnostic>, Undecided> {
+        let (edges, mut outcome) = (&self.search.graph.edges, Ok(None));
+        for (index, &(leg, edge)) in rivals.iter().enumerate() {
+            self.search.configurator.propagator.undo_to(0);
+            self.search.configurator.propagator.assume(self.search.guards.of(leg));
+            let differs = |other: &Edge| (other.to, &other.outputs) != (edges[edge].to, &edges[edge].outputs);
+            let others = rivals[index + 1..]
+                .iter()
+                .filter(|&&(leg, other)| differs(&edges[other]) && !self.search.is_blocked(leg))
+                .collect_vec();
+            for &(other_leg, other) in others {
+                match self.product_with_both(leg, other_leg, budget) {
+                    Ok(Some(product)) => {
+                        return Ok(Some(self.nondeterministic([&edges[edge], &edges[other]], &product)));
+                    }
+                    Ok(None) => {}
+                    Err(Undecided) => outcome = Err(Undecided),
+                }
+            }
+        }
+        outcome
+    }
+
+    fn product_with_both(
+        &mut self,
+        first: LegId,
+        second: LegId,
+        budget: &mut Budget,
+    ) -> Result<Option<Assignment>, Undecided> {
+        /// A search gives a smaller witness than a product that is at hand, but only the first findings are read.
+        const MOST_SEARCHED_FIRST: usize = 20;
+        let has_both = |known: &&crate::generate::reach::Candidate| {
+            known.legs.contains(first.index()) && known.legs.contains(second.index())
+        };
+        let at_hand = self.survey.candidates.iter().find(has_both).map(|known| known.product.clone());
+        if at_hand.is_some() && self.found.len() >= MOST_SEARCHED_FIRST {
+            return Ok(at_hand);
+        }
+        let given = self.search.guards.of(second).to_vec();
+        match self.search.decide_leg(first, &given, budget) {
+            Verdict::Witness(product, _) => Ok(Some(product)),
+            Verdict::Refuted(_) => Ok(None),
+            Verdict::Unknown => at_hand.map(Some).ok_or(Undecided),
+        }
+    }
+
+    fn nondeterministic(&self, [first, second]: [&Edge; 2], product: &Assignment) -> Diagnostic {
+        let (model, nodes) = (self.goals.model, &self.search.graph.nodes);
+        let input = first.input.map_or("an internal step".to_owned(), |input| format!("`{}`", model.actions[input]));
+        let effect = |edge: &Edge| match &edge.outputs[..] {
+            [] => format!("goes to `{}`", nodes[edge.to].name),
+            outputs => format!("answers `{}` and goes to `{}`", outputs.join(", "), nodes[edge.to].name),
+        };
+        Diagnostic::new(Code::Nondeterminism, format!("`{}` is nondeterministic on {input}", nodes[first.from].name))
+            .label(model.rules[second.rules[0]].span, format!("and this {}", effect(second)))
+            .label(model.rules[first.rules[0]].span, format!("this {}", effect(first)))
+            .note(format!("both can be taken in {}", self.family.witness(product)))
+            .help("give them conditions that exclude each other")
+    }
+}
+
+struct Undecided;

@@ -1,0 +1,161 @@
+//! States that some product reaches and then cannot get to a final state from.
+//!
+//! Most states are cleared by propagation, working back from the final ones: whatever leads into the state also opens a
+//! way to one that is cleared. For the rest, "stuck" is a set of states that no enabled transition leaves and that has
+//! none that is cleared. That is a few clauses, and the oracle looks for a product that reaches such a set.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use itertools::Itertools;
+
+use super::Inspection;
+use crate::explore::Graph;
+use crate::generate::Effort;
+use crate::generate::reach::{Distances, Verdict, brief};
+use crate::goals::{Course, LegId, Move, Side, Spot};
+use crate::logic::{Assignment, Clauses, Lit};
+use crate::source::{Code, Diagnostic};
+
+impl Inspection<'_> {
+    pub(super) fn states_with_no_way_out(&mut self) {
+        let (course, model) = (self.search.course, self.goals.model);
+        let is_safe = self.cleared();
+        // A state's leg leads to the spot that its transitions leave from.
+        let states = model
+            .places
+            .keys()
+            .filter_map(|place| self.state_leg(place))
+            .filter(|leg| self.search.alive.contains(leg.index()));
+        let mut open = states.filter(|&leg| !is_safe[course.legs[leg].to]).collect_vec();
+        if open.is_empty() {
+            return;
+        }
+        let stuck = self.encode_stuck(&is_safe);
+        let mut budget =
+            Effort::new(1, self.family.observer).budget("checking endings", 50_000_000 + 200 * course.legs.len());
+        let mut unknown = 0;
+        while let Some(leg) = open.pop() {
+            let Some(is_stuck) = stuck[course.legs[leg].to] else { continue };
+            match self.search.decide_leg(leg, &[is_stuck], &mut budget) {
+                Verdict::Refuted(_) => self.search.configurator.add_clause(&[!is_stuck]),
+                Verdict::Unknown => unknown += 1,
+                Verdict::Witness(product, _) => {
+                    open.push(leg);
+                    let is_trapped = self.trapped(&product);
+                    let trapped = open
+                        .extract_if(.., |&mut other| other == leg || is_trapped(course.legs[other].to))
+                        .collect_vec();
+                    let witness = self.family.witness(&product);
+                    trapped.into_iter().for_each(|leg| self.no_way_out(course.legs[leg].to, &product, &witness));
+                    budget.spend(6 * course.legs.len());
+                }
+            }
+        }
+        self.unfinished(unknown, "whether every product can get to a final state");
+    }
+
+    /// The live legs on one side of a spot that lead to another spot.
+    fn exits(&self, spot: Spot, side: Side) -> impl Iterator<Item = LegId> {
+        let course = self.search.course;
+        let is_exit = move |leg: &LegId| {
+            course.legs[*leg].kind != Move::End
+                && course.legs[*leg].end(side) != spot
+                && self.search.alive.contains(leg.index())
+        };
+        course.beside(spot, side).iter().copied().filter(is_exit)
+    }
+
+    /// The spots from which, by propagation, every product that gets there can end.
+    fn cleared(&mut self) -> SecondaryMap<Spot, bool> {
+        let (course, graph) = (self.search.course, self.search.graph);
+        let mut is_safe = SecondaryMap::<Spot, bool>::new();
+        let mut queue: std::collections::VecDeque<Spot> =
+            course.nodes.keys().skip(1).filter(|&spot| graph.nodes[course.nodes[spot]].is_final).collect();
+        let mut is_queued = SecondaryMap::<Spot, bool>::new();
+        while let Some(spot) = queue.pop_front() {
+            is_queued[spot] = false;
+            if !is_safe[spot] && (graph.nodes[course.nodes[spot]].is_final || self.has_way_to(spot, &is_safe)) {
+                is_safe[spot] = true;
+                let earlier = self
+                    .exits(spot, Side::Before)
+                    .map(|leg| course.legs[leg].from)
+                    .filter(|&from| from != Course::start());
+                queue.extend(earlier.filter(|&from| !is_safe[from] && !std::mem::replace(&mut is_queued[from], true)));
+            }
+        }
+        is_safe
+    }
+
+    fn has_way_to(&mut self, spot: Spot, is_safe: &SecondaryMap<Spot, bool>) -> bool {
+        let course = self.search.course;
+        let ways = self.exits(spot, Side::After).filter(|&leg| is_safe[course.legs[leg].to]).collect_vec();
+        if ways.iter().any(|&leg| self.search.guards.of(leg).is_empty()) {
+            return true;
+        }
+        let closed = ways
+            .iter()
+            .map(|&leg| !self.search.configurator.literal(self.search.conditions, course.legs[leg].condition))
+            .collect_vec();
+        self.search.configurator.propagator.undo_to(0);
+        let arrivals = |leg: LegId| if course.legs[leg].kind == Move::Pass { course.legs[leg].from } else { spot };
+        !self.search.configurator.propagator.assume(&closed)
+            || self.exits(spot, Side::Before).all(|leg| {
+                self.exits(arrivals(leg), Side::Before)
+                    .all(|entry| self.search.is_blocked(entry) || course.legs[entry].from == spot)
+            })
+    }
+
+    /// A literal for each spot that is not cleared, which says that it is in a stuck set.
+    fn encode_stuck(&mut self, is_safe: &SecondaryMap<Spot, bool>) -> SecondaryMap<Spot, Option<Lit>> {
+        let course = self.search.course;
+        let mut stuck = SecondaryMap::new();
+        let doubted = course.nodes.keys().skip(1).filter(|&spot| !is_safe[spot]).collect_vec();
+        doubted.iter().for_each(|&spot| stuck[spot] = Some(self.search.configurator.new_var().on()));
+        for leg in doubted.iter().flat_map(|&spot| self.exits(spot, Side::After)).collect_vec() {
+            let premises = self.search.guards.of(leg).iter().copied().chain(stuck[course.legs[leg].from]);
+            self.search
+                .configurator
+                .add_clause(&premises.map(|lit| !lit).chain(stuck[course.legs[leg].to]).collect_vec());
+        }
+        stuck
+    }
+
+    /// Whether a product reaches a spot and cannot end from it.
+    fn trapped(&self, product: &Assignment) -> impl Fn(Spot) -> bool + use<> {
+        let (course, graph) = (self.search.course, self.search.graph);
+        let is_open = |leg: LegId| {
+            let leg_ends = course.legs[leg].kind == Move::End;
+            self.search.guards.of(leg).iter().all(|&lit| product.satisfies(lit))
+                && (!leg_ends || graph.nodes[course.nodes[course.legs[leg].from]].is_final)
+        };
+        let [reached, ends] =
+            [Side::After, Side::Before].map(|side| Distances::new(course, Course::start(), side, is_open));
+        move |spot| reached.get(spot).is_some() && ends.get(spot).is_none()
+    }
+
+    fn no_way_out(&mut self, spot: Spot, product: &Assignment, witness: &str) {
+        const MOST_LABELS: usize = 3;
+        let (model, graph): (_, &Graph) = (self.goals.model, self.search.graph);
+        let node = self.search.course.nodes[spot];
+        let place = &model.places[graph.nodes[node].tokens[0]];
+        let label = if graph.leaving[node].is_empty() {
+            "no transition leaves this state, and it is not final"
+        } else {
+            "a test that gets here cannot end"
+        };
+        let mut warning = Diagnostic::new(
+            Code::NoWayToFinal,
+            format!("there is no way from `{}` to a final state", graph.nodes[node].name),
+        )
+        .label(place.span, label);
+        let closed = graph.leaving[node]
+            .iter()
+            .map(|&edge| &graph.edges[edge])
+            .filter(|edge| !self.search.conditions.holds(edge.condition, product));
+        for edge in closed.take(MOST_LABELS) {
+            let (rule, needs) =
+                (&model.rules[edge.rules[0]], brief(self.search.conditions, edge.condition, self.family.features));
+            warning = warning.label(rule.guard.span.unwrap_or(rule.span), format!("this way out needs `{needs}`"));
+        }
+        self.found.push(warning.note(format!("this happens in {witness}")));
+    }
+}

@@ -1,0 +1,5 @@
+//! Each notation, as the one [`Model`](crate::ir::Model) that the later passes read.
+
+mod machine;
+
+pub use machine::lower_machine;

@@ -1,0 +1,182 @@
+//! A suite as data. Its JSON form is `splc-suite/1`; `docs/suite.schema.json` is made from these types.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+
+use crate::check::Criterion;
+
+pub const FORMAT: &str = "splc-suite/1";
+
+/// Tests, the products to run them on, and what they cover.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Suite {
+    /// Always `splc-suite/1`.
+    pub format: SmolStr,
+    /// The suite's name.
+    pub suite: SmolStr,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub doc: Option<Box<str>>,
+    pub model: SmolStr,
+    pub criteria: Vec<Criterion>,
+    pub coverage: Coverage,
+    pub size: Size,
+    pub lower_bound: LowerBound,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub configurations: Option<Configurations>,
+    pub products: Vec<Product>,
+    pub tests: Vec<Test>,
+    /// Every goal, with what became of it.
+    pub goals: Vec<GoalOutcome>,
+    /// The tests named by `extend` that could not be kept.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dropped: Vec<Dropped>,
+}
+
+/// How many goals ended each way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Coverage {
+    pub goals: usize,
+    pub covered: usize,
+    pub infeasible: usize,
+    pub excluded: usize,
+    pub undecided: usize,
+    /// False when the goals were too many to count. All the rest then count as one.
+    pub exhaustive: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Size {
+    pub products: usize,
+    pub tests: usize,
+    /// Each test counts once, however many products run it.
+    pub steps: u64,
+    /// The products' features and the tests' steps together. Only there when costs decide something.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
+}
+
+/// What is proved of every suite for the same settings. Each bound holds by itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct LowerBound {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub products: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tests: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steps: Option<u64>,
+}
+
+/// How much of the feature model the suite's products stand for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Configurations {
+    pub tested: usize,
+    /// The number of valid products, in decimal. Absent if counting them was given up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub valid: Option<String>,
+    /// Pairs of feature values that some tested product has.
+    pub pairs_covered: u64,
+    /// Pairs of feature values that some valid product has.
+    pub pairs: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Product {
+    pub name: SmolStr,
+    /// Every feature that is on.
+    pub features: Vec<SmolStr>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Test {
+    pub name: SmolStr,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub doc: Option<Box<str>>,
+    /// Which valid products can run it.
+    pub condition: SmolStr,
+    /// On which of the suite's products to run it.
+    pub products: Vec<SmolStr>,
+    /// The requirements that it touches.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<SmolStr>,
+    pub steps: Vec<Arc<Step>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Step {
+    pub from: SmolStr,
+    /// Absent for an internal step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action: Option<SmolStr>,
+    /// The outputs to expect, in order. Without any, the system must stay silent.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub expect: Vec<Output>,
+    /// Whether the system must refuse the action.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub refused: bool,
+    pub to: SmolStr,
+    /// The transition in the source. Absent for a refusal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub via: Option<SmolStr>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub doc: Option<Box<str>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Output {
+    pub name: SmolStr,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct GoalOutcome {
+    pub criterion: Criterion,
+    pub goal: String,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "outcome", rename_all = "lowercase")]
+pub enum Outcome {
+    /// With the first test that covers it.
+    Covered { test: SmolStr },
+    /// It is proved that no test of any valid product reaches it.
+    Infeasible { reason: SmolStr },
+    /// The suite's own settings rule it out.
+    Excluded { reason: SmolStr },
+    /// The effort ran out.
+    Undecided { reason: SmolStr },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Dropped {
+    pub test: SmolStr,
+    pub reason: String,
+}
+
+impl Coverage {
+    pub fn of(goals: &[GoalOutcome], exhaustive: bool) -> Self {
+        let mut coverage = Self { goals: goals.len(), exhaustive, ..Self::default() };
+        for goal in goals {
+            *match goal.outcome {
+                Outcome::Covered { .. } => &mut coverage.covered,
+                Outcome::Infeasible { .. } => &mut coverage.infeasible,
+                Outcome::Excluded { .. } => &mut coverage.excluded,
+                Outcome::Undecided { .. } => &mut coverage.undecided,
+            } += 1;
+        }
+        coverage
+    }
+}
+
+impl Suite {
+    /// The JSON Schema of a suite.
+    pub fn schema() -> serde_json::Value {
+        schemars::schema_for!(Self).to_value()
+    }
+}

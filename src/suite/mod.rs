@@ -1,0 +1,18 @@
+//! The [`Suite`] that every back end reads, and what can be established about tests by replaying them on a model.
+
+mod format;
+mod matching;
+mod naming;
+mod replay;
+mod saved;
+mod summary;
+
+pub use format::{
+    Configurations, Coverage, Dropped, FORMAT, GoalOutcome, LowerBound, Outcome, Output, Product, Size, Step, Suite,
+    Test,
+};
+pub use matching::{Matcher, Mismatch};
+pub use naming::{ProductNames, name_tests};
+pub use replay::{Replay, Steps};
+pub use saved::{read_suites, read_tests};
+pub use summary::{counted, percentage};

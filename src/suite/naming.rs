@@ -1,0 +1,108 @@
+//! Names for generated tests and products: a few of their words and a hash of their content, so that a name survives an
+//! unrelated edit of the spec.
+
+use std::hash::Hasher;
+
+use fnv::FnvHasher;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+use smol_str::{SmolStr, format_smolstr};
+
+use super::{Product, Test};
+use crate::logic::{Assignment, FeatureModel, Propagator, Var};
+
+/// Names the tests that have no name yet.
+pub fn name_tests(tests: &mut [Test]) {
+    let taken = tests.iter().map(|test| test.name.clone()).collect();
+    let unnamed = tests.iter_mut().filter(|test| test.name.is_empty()).collect_vec();
+    let parts = unnamed.iter().map(|test| {
+        let content = test.steps.iter().flat_map(|step| {
+            let action = [step.action.as_deref().unwrap_or_default(), if step.refused { "!" } else { "" }, &step.to];
+            action.into_iter().chain(step.expect.iter().map(|output| output.name.as_str()))
+        });
+        (stem(test.steps.iter().filter_map(|step| step.action.as_deref()), "start"), digest(content))
+    });
+    let names = distinct(&parts.collect_vec(), taken);
+    unnamed.into_iter().zip(names).for_each(|(test, name)| test.name = name);
+}
+
+/// Describes products of one feature model.
+pub struct ProductNames<'a> {
+    features: &'a FeatureModel,
+    /// The features whose presence says something about a product.
+    telling: Vec<Var>,
+}
+
+impl<'a> ProductNames<'a> {
+    pub fn new(features: &'a FeatureModel) -> Self {
+        let forced = Propagator::new(features.cnf());
+        let telling = features
+            .visible()
+            .filter(|&(var, feature)| feature.is_leaf && !forced.is_true(var.on()))
+            .map(|(var, _)| var);
+        Self { features, telling: telling.collect() }
+    }
+
+    /// Products as a suite lists them. Those that come without a name get one.
+    pub fn describe(&self, products: &[(Option<SmolStr>, &Assignment)]) -> Vec<Product> {
+        let parts = products.iter().filter(|(name, _)| name.is_none()).map(|(_, product)| {
+            let telling = self
+                .telling
+                .iter()
+                .filter(|&&var| product.is_on(var))
+                .map(|&var| self.features.features[var].name.as_str());
+            (stem(telling, "Base"), digest(self.features.names_in(product).map(SmolStr::as_str).sorted_unstable()))
+        });
+        let taken = products.iter().filter_map(|(name, _)| name.clone()).collect();
+        let mut names = distinct(&parts.collect_vec(), taken).into_iter();
+        let describe = |(name, product): &(Option<SmolStr>, &Assignment)| Product {
+            name: name.clone().or_else(|| names.next()).unwrap_or_default(),
+            features: self.features.names_in(product).cloned().collect(),
+        };
+        products.iter().map(describe).collect()
+    }
+}
+
+/// The first two words, as an identifier.
+fn stem<'a>(words: impl Iterator<Item = &'a str>, otherwise: &str) -> String {
+    const LONGEST_WORD: usize = 24;
+    let plain = |word: &str| {
+        word.split(|c: char| !c.is_alphanumeric())
+            .filter(|part| !part.is_empty())
+            .join("_")
+            .chars()
+            .take(LONGEST_WORD)
+            .collect::<String>()
+    };
+    let stem = words.map(plain).filter(|word| !word.is_empty()).take(2).join("_");
+    match stem.chars().next() {
+        None => otherwise.to_owned(),
+        Some(first) if first.is_alphabetic() => stem,
+        Some(_) => format!("_{stem}"),
+    }
+}
+
+fn digest<'a>(content: impl Iterator<Item = &'a str>) -> u64 {
+    let mut hasher = FnvHasher::default();
+    for text in content {
+        hasher.write(text.as_bytes());
+        hasher.write(&[0xff]);
+    }
+    // FNV's low bits depend on too little of the input.
+    let hash = hasher.finish();
+    hash ^ (hash >> 32) ^ (hash >> 48)
+}
+
+/// `stem_hash`, with four digits of the hash unless two would then be the same.
+fn distinct(parts: &[(String, u64)], mut taken: FxHashSet<SmolStr>) -> Vec<SmolStr> {
+    let short = |(stem, hash): &(String, u64)| format_smolstr!("{stem}_{:04x}", *hash as u16);
+    let repeated: FxHashSet<SmolStr> =
+        parts.iter().map(short).duplicates_with_hasher(rustc_hash::FxBuildHasher).collect();
+    let name = |part: &(String, u64)| {
+        let first = Some(short(part)).filter(|short| !repeated.contains(short));
+        let long = || format_smolstr!("{}_{:08x}", part.0, part.1 as u32);
+        let numbered = (1..).map(|number| if number == 1 { long() } else { format_smolstr!("{}_{number}", long()) });
+        first.into_iter().chain(numbered).find(|name| taken.insert(name.clone())).unwrap_or_default()
+    };
+    parts.iter().map(name).collect()
+}

@@ -1,0 +1,124 @@
+//! Running paths on the model itself, apart from whatever found them. A suite's coverage is what this measures.
+
+use std::sync::Arc;
+
+use cranelift_entity::SecondaryMap;
+use itertools::Itertools;
+use smol_str::SmolStr;
+
+use super::{Output, Step};
+use crate::explore::{EdgeId, Graph};
+use crate::goals::{GoalId, Goals, Scope};
+use crate::ir::Model;
+use crate::logic::{Assignment, Conditions};
+
+pub struct Replay<'a> {
+    pub goals: &'a Goals<'a>,
+    pub scope: &'a Scope,
+}
+
+impl Replay<'_> {
+    /// Why a path is no test under the suite's settings, if it is not.
+    pub fn objection(&self, path: &[EdgeId]) -> Option<&'static str> {
+        let (graph, scope) = (self.goals.graph, self.scope);
+        let edges = || path.iter().map(|&edge| &graph.edges[edge]);
+        let nodes = || [Graph::initial()].into_iter().chain(edges().map(|edge| edge.to));
+        let start = scope.passed(0, None, &graph.nodes[Graph::initial()]);
+        let passed = edges().fold(start, |passed, edge| scope.passed(passed, Some(edge), &graph.nodes[edge.to]));
+        let most_visits = || edges().flat_map(|edge| &edge.rules).counts().into_values().max().unwrap_or(0);
+        let objections = [
+            (!nodes().zip(edges()).all(|(node, edge)| edge.from == node), "its steps do not follow each other"),
+            (!self.may_end(path), "it does not end in a final state"),
+            (
+                nodes().any(|node| scope.avoids_node(&graph.nodes[node]))
+                    || edges().any(|edge| scope.avoids_edge(edge)),
+                "it touches what `avoid` names",
+            ),
+            (!scope.has_passed_all(passed), "it does not pass what `through` names"),
+            (scope.limits.steps.is_some_and(|most| path.len() > most as usize), "it is longer than `max_steps`"),
+            (
+                scope.limits.visits.is_some_and(|most| most_visits() > most as usize),
+                "it takes a transition more often than `max_visits`",
+            ),
+        ];
+        objections.into_iter().find_map(|(applies, objection)| applies.then_some(objection))
+    }
+
+    pub fn may_end(&self, path: &[EdgeId]) -> bool {
+        let graph = self.goals.graph;
+        let end = path.last().map_or(Graph::initial(), |&last| graph.edges[last].to);
+        let is_round_trip = end == Graph::initial() && path.iter().any(|&edge| !graph.edges[edge].is_refusal());
+        graph.nodes[end].is_final || (self.scope.round_trips && is_round_trip)
+    }
+
+    /// For each test, with the indices of its products, the goals that it covers. An error names a test that is none.
+    pub fn measure(
+        &self,
+        tests: &[(&[EdgeId], &[usize])],
+        products: &[Assignment],
+        conditions: &Conditions,
+    ) -> Result<Vec<Vec<GoalId>>, String> {
+        let graph = self.goals.graph;
+        for (word, products) in products.chunks(64).enumerate() {
+            let holds = conditions.evaluate(products);
+            for (index, (path, runners)) in tests.iter().enumerate() {
+                let able =
+                    path.iter().fold(holds(graph.condition), |able, &edge| able & holds(graph.edges[edge].condition));
+                if runners.is_empty()
+                    || runners.iter().any(|runner| runner / 64 == word && able >> (runner % 64) & 1 == 0)
+                {
+                    return Err(format!("test {index} has a product that cannot run it"));
+                }
+            }
+        }
+        let covered = |(index, (path, _)): (usize, &(&[EdgeId], &[usize]))| match self.objection(path) {
+            Some(objection) => Err(format!("test {index} is not valid: {objection}")),
+            None => Ok(self.goals.met_by(path).into_iter().sorted_unstable().dedup().collect()),
+        };
+        tests.iter().enumerate().map(covered).collect()
+    }
+}
+
+/// Spells paths out. Every use of an edge shares one [`Step`].
+pub struct Steps<'a> {
+    model: &'a Model,
+    graph: &'a Graph,
+    known: SecondaryMap<EdgeId, Option<Arc<Step>>>,
+}
+
+impl<'a> Steps<'a> {
+    pub fn new(model: &'a Model, graph: &'a Graph) -> Self {
+        Self { model, graph, known: SecondaryMap::new() }
+    }
+
+    pub fn step(&mut self, id: EdgeId) -> Arc<Step> {
+        let (model, graph, edge) = (self.model, self.graph, &self.graph.edges[id]);
+        let rule = edge.rules.first().map(|&rule| &model.rules[rule]);
+        let step = self.known[id].get_or_insert_with(|| {
+            Arc::new(Step {
+                from: graph.nodes[edge.from].name.clone(),
+                action: edge.input.map(|input| model.actions[input].clone()),
+                expect: edge.outputs.iter().map(|name| Output { name: name.clone() }).collect(),
+                refused: edge.is_refusal(),
+                to: graph.nodes[edge.to].name.clone(),
+                via: rule.map(|rule| rule.name.clone()),
+                doc: rule.and_then(|rule| rule.doc.clone()),
+            })
+        });
+        Arc::clone(step)
+    }
+
+    /// The requirements that a path touches.
+    pub fn tags(&self, path: &[EdgeId]) -> Vec<SmolStr> {
+        let (model, graph) = (self.model, self.graph);
+        let edges = || path.iter().map(|&edge| &graph.edges[edge]).take_while(|_| !model.tags.is_empty());
+        let places = [Graph::initial()]
+            .into_iter()
+            .chain(edges().map(|edge| edge.to))
+            .flat_map(|node| &graph.nodes[node].tokens);
+        let tags = places
+            .flat_map(|&place| &model.places[place].tags)
+            .chain(edges().flat_map(|edge| &edge.rules).flat_map(|&rule| &model.rules[rule].tags));
+        tags.sorted_unstable().dedup().map(|&tag| model.tags[tag].clone()).collect()
+    }
+}
