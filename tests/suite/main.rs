@@ -1,5 +1,7 @@
 //! Tests of splc from the outside, one module per topic.
 
+mod building;
+mod command;
 mod complete;
 mod counting;
 mod importing;
