@@ -14,7 +14,7 @@ mod written;
 pub use features::feature_model;
 pub use machine::{Machine, Marks, State, StateId, Transition};
 pub use names::unknown;
-pub use product::{Product, configured_product};
+pub use product::{Product, configured_products, declared_name};
 pub use program::{Program, Unit, UnitId, UnitRole};
 pub use settings::{Criterion, Method, Objective, Order, ProductChoice, Settings};
 pub use spec::{MachineId, Spec, SuiteDeclaration, check};

@@ -1,6 +1,7 @@
 //! Whether the feature model has any product, and what each declared product is.
 
 use itertools::Itertools;
+use smol_str::SmolStr;
 
 use super::Program;
 use super::condition::ConditionReader;
@@ -61,17 +62,25 @@ pub(super) fn check_product(
     resolve(&product.name, [selected, deselected], features, configurator, reader)
 }
 
-/// The product that a configuration file describes.
-pub fn configured_product(
-    name: &Name,
-    selection: &Selection,
+/// The products that configurations describe. Those that are not valid are reported and left out.
+pub fn configured_products(
+    configurations: &[(Name, Selection)],
     features: &FeatureModel,
     conditions: &mut Conditions,
     diagnostics: &mut Diagnostics,
-) -> Option<Product> {
+) -> Vec<Product> {
     let mut configurator = Configurator::new(features, conditions, Condition::TRUE);
     let mut reader = ConditionReader::new(conditions, diagnostics);
-    resolve(name, [&selection.selected, &selection.deselected], features, &mut configurator, &mut reader)
+    let product = |(name, selection): &(Name, Selection)| {
+        resolve(name, [&selection.selected, &selection.deselected], features, &mut configurator, &mut reader)
+    };
+    configurations.iter().filter_map(product).collect()
+}
+
+/// The name of the first declared product with the same features.
+pub fn declared_name(declared: &[Product], features: &FeatureModel, product: &Assignment) -> Option<SmolStr> {
+    let is_same = |other: &&Product| features.visible().all(|(var, _)| other.features.is_on(var) == product.is_on(var));
+    declared.iter().find(is_same).map(|same| same.name.text.clone())
 }
 
 fn resolve(

@@ -5,6 +5,7 @@ mod check;
 mod disk;
 mod explain;
 mod graph;
+mod products;
 mod progress;
 mod report;
 mod settings;
@@ -28,6 +29,9 @@ enum Command {
     Check(check::Arguments),
     /// Generate test suites
     Build(Box<build::Arguments>),
+    /// Count, list, analyze or sample the products of a feature model
+    #[command(subcommand)]
+    Products(products::Question),
     /// Draw a model or the features, for Graphviz
     Graph(graph::Arguments),
     /// Say what a diagnostic's code means
@@ -63,6 +67,7 @@ pub fn main() -> ExitCode {
     let run = move || match command {
         Command::Check(arguments) => check::run(&arguments),
         Command::Build(arguments) => build::run(&arguments),
+        Command::Products(question) => products::run(&question),
         Command::Graph(arguments) => graph::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
     };

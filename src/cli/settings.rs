@@ -92,9 +92,7 @@ impl SettingFlags {
             ("effort", &self.effort),
         ];
         let given = lists.into_iter().chain(singles.map(|(name, value)| (name, value.clone())));
-        let flag = |(name, value): (&str, Option<String>)| {
-            Some(Flag { origin: format!("--{}", name.replace('_', "-")), setting: format!("{name} = {}", value?) })
-        };
+        let flag = |(name, value): (&str, Option<String>)| Some(Flag::named(name, &value?));
         given.filter_map(flag).chain(self.set.iter().map(|setting| setting.as_str().into())).collect()
     }
 }

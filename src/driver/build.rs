@@ -4,14 +4,14 @@ use itertools::Itertools;
 
 use super::select::no_model;
 use super::{BuiltSuite, Compiler, Project};
-use crate::check::{MachineId, ProductChoice, Spec, SuiteDeclaration, WrittenTest, unknown};
+use crate::check::{MachineId, ProductChoice, Settings, Spec, SuiteDeclaration, WrittenTest, unknown};
 use crate::generate::{Job, generate};
 use crate::ir::Model;
 use crate::lint::Depth;
 use crate::logic::Condition;
 use crate::source::{Code, Diagnostic};
 use crate::suite::{Suite, read_tests};
-use crate::syntax::ast::Name;
+use crate::syntax::ast::{Exprs, Name, Setting};
 use crate::syntax::parse_setting;
 
 /// What to build. The default is every suite of the file, as it is written.
@@ -36,6 +36,13 @@ pub struct Flag {
     pub setting: String,
 }
 
+impl Flag {
+    /// The flag that stands for a setting, such as `--max-steps` for `max_steps`.
+    pub fn named(setting: &str, value: &str) -> Self {
+        Self { origin: format!("--{}", setting.replace('_', "-")), setting: format!("{setting} = {value}") }
+    }
+}
+
 impl From<&str> for Flag {
     fn from(setting: &str) -> Self {
         Self { origin: "--set".to_owned(), setting: setting.to_owned() }
@@ -55,11 +62,7 @@ impl Compiler<'_> {
 
     /// The suites that a request stands for, with its flags applied.
     pub fn requested_suites(&mut self, project: &mut Project, request: &BuildRequest) -> Option<Vec<SuiteDeclaration>> {
-        let parse = |flag: &Flag| {
-            let file = self.flag(&flag.origin, &flag.setting).span.file;
-            parse_setting(file, &flag.setting, &mut self.diagnostics)
-        };
-        let flags: Vec<_> = request.flags.iter().map(parse).collect_vec().into_iter().collect::<Option<_>>()?;
+        let flags = self.parse_flags(&request.flags)?;
         let mut suites =
             self.select_suites(project, request, flags.iter().any(|(setting, _)| setting.name.text == "cover"))?;
         let product = request.product.as_deref().map(|name| self.product(project, name).ok_or(())).transpose().ok()?;
@@ -68,16 +71,31 @@ impl Compiler<'_> {
             project.spec.products.push(product.clone());
         }
         for suite in &mut suites {
-            self.unless_it_fails(|compiler| {
-                flags.iter().for_each(|(setting, exprs)| {
-                    project.spec.apply(&mut suite.settings, setting, exprs, &mut compiler.diagnostics)
-                });
-            })?;
+            self.apply_flags(&mut project.spec, &mut suite.settings, &flags)?;
             product
                 .iter()
                 .for_each(|product| suite.settings.products = ProductChoice::Named(vec![product.name.clone()]));
         }
         Some(suites)
+    }
+
+    pub(super) fn parse_flags(&mut self, flags: &[Flag]) -> Option<Vec<(Setting, Exprs)>> {
+        let parse = |flag: &Flag| {
+            let file = self.flag(&flag.origin, &flag.setting).span.file;
+            parse_setting(file, &flag.setting, &mut self.diagnostics)
+        };
+        flags.iter().map(parse).collect_vec().into_iter().collect()
+    }
+
+    pub(super) fn apply_flags(
+        &mut self,
+        spec: &mut Spec,
+        settings: &mut Settings,
+        flags: &[(Setting, Exprs)],
+    ) -> Option<()> {
+        self.unless_it_fails(|compiler| {
+            flags.iter().for_each(|(setting, exprs)| spec.apply(settings, setting, exprs, &mut compiler.diagnostics));
+        })
     }
 
     fn select_suites(

@@ -3,9 +3,13 @@
 mod build;
 mod compiler;
 mod load;
+mod products;
 mod project;
+mod sample;
 mod select;
 
 pub use build::{BuildRequest, Flag};
 pub use compiler::Compiler;
+pub use products::{Cause, FeatureFinding, FindingKind, ProductAnalysis, ProductRequest, Reason, Reasons};
 pub use project::{BuiltSuite, Project};
+pub use sample::{Over, ProductSample, Sampling};

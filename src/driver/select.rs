@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Compiler, Project};
-use crate::check::{MachineId, Product, configured_product, unknown};
+use crate::check::{MachineId, Product, configured_products, unknown};
 use crate::source::{Code, Diagnostic, Span};
 use crate::syntax::ast::Name;
 
@@ -36,11 +36,15 @@ impl Compiler<'_> {
 
     /// The declared product of that name, or else the one in the configuration file of that name.
     pub fn product(&mut self, project: &mut Project, name: &str) -> Option<Product> {
+        let name = self.flag("--product", name);
+        self.product_named(project, name)
+    }
+
+    pub(super) fn product_named(&mut self, project: &mut Project, mut name: Name) -> Option<Product> {
         let spec = &mut project.spec;
-        if let Some(declared) = spec.products.iter().find(|product| product.name.text == name) {
+        if let Some(declared) = spec.products.iter().find(|product| product.name.text == name.text) {
             return Some(declared.clone());
         }
-        let mut name = self.flag("--product", name);
         if !name.text.contains(['.', '/']) {
             self.diagnostics.push(unknown(
                 "product",
@@ -51,7 +55,7 @@ impl Compiler<'_> {
         }
         let selection = self.read_selection(&name)?;
         name.text = self.resolve(&name).file_stem().unwrap_or_default().to_string_lossy().into();
-        configured_product(&name, &selection, &spec.features, &mut spec.conditions, &mut self.diagnostics)
+        configured_products(&[(name, selection)], &spec.features, &mut spec.conditions, &mut self.diagnostics).pop()
     }
 }
 

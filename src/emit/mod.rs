@@ -10,6 +10,7 @@ use std::io::{self, Write};
 
 pub use diagram::write_feature_diagram;
 pub use dot::{Paint, write_model};
+pub use text::{Plain, write_product};
 
 use crate::ir::Model;
 use crate::logic::{Conditions, FeatureModel};

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
-use crate::suite::{Outcome, Step, Suite, Test};
+use crate::suite::{Outcome, Product, Step, Suite, Test};
 use crate::syntax::Quoted;
 
 pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
@@ -14,14 +14,7 @@ pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "  size: {}", suite.sizes())?;
     suite.configurations.iter().try_for_each(|configurations| writeln!(out, "  configurations: {configurations}"))?;
     out.write_all(if suite.products.is_empty() { b"" } else { b"\n" })?;
-    for product in &suite.products {
-        writeln!(
-            out,
-            "product {} {{ {} }}",
-            Quoted(&product.name),
-            product.features.iter().map(|name| Quoted(name)).format(", ")
-        )?;
-    }
+    suite.products.iter().try_for_each(|product| write_product(product, out))?;
     suite.tests.iter().try_for_each(|test| write_test(test, out))?;
     let mut separator = "\n";
     for goal in &suite.goals {
@@ -44,6 +37,12 @@ pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
         .dropped
         .iter()
         .try_for_each(|dropped| writeln!(out, "\ndropped test {}\n  {}", Quoted(&dropped.test), Plain(&dropped.reason)))
+}
+
+/// A product on one line, as the language declares one.
+pub fn write_product(product: &Product, out: &mut impl Write) -> io::Result<()> {
+    let features = product.features.iter().map(|name| Quoted(name)).format(", ");
+    writeln!(out, "product {} {{ {features} }}", Quoted(&product.name))
 }
 
 fn write_doc(doc: Option<&str>, indent: &str, out: &mut impl Write) -> io::Result<()> {
@@ -85,7 +84,7 @@ impl std::fmt::Display for Spelled<'_> {
 }
 
 /// Text with its control characters escaped, so that a name cannot break a line or steer the terminal.
-struct Plain<'a>(&'a str);
+pub struct Plain<'a>(pub &'a str);
 
 impl std::fmt::Display for Plain<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use smol_str::SmolStr;
 
 use super::Job;
-use crate::check::{Product, ProductChoice, Settings, unknown};
+use crate::check::{Product, ProductChoice, Settings, declared_name, unknown};
 use crate::logic::{
     Assignment, Blame, Condition, Conditions, Configurator, FeatureModel, SampleRequest, list_products, sample,
 };
@@ -64,15 +64,9 @@ pub fn chosen_products(job: &Job, conditions: &Conditions) -> Result<Option<Vec<
                 .products
         }
     };
-    let with_name = |product: Assignment| {
-        let same = job
-            .declared
-            .iter()
-            .find(|declared| features.visible().all(|(var, _)| declared.features.is_on(var) == product.is_on(var)));
-        Chosen {
-            name: same.map(|declared| declared.name.text.clone()),
-            product: product.truncated(features.features.len()),
-        }
+    let with_name = |product: Assignment| Chosen {
+        name: declared_name(job.declared, features, &product),
+        product: product.truncated(features.features.len()),
     };
     Ok(Some(products.into_iter().map(with_name).collect()))
 }

@@ -14,5 +14,5 @@ pub use format::{
 pub use matching::{Matcher, Mismatch};
 pub use naming::{ProductNames, name_tests};
 pub use replay::{Replay, Steps};
-pub use saved::{read_suites, read_tests};
-pub use summary::{counted, percentage};
+pub use saved::{read_products, read_suites, read_tests};
+pub use summary::{counted, measure, percentage};

@@ -1,9 +1,13 @@
-//! Tests from a file: suites saved as JSON, or traces.
+//! Tests and products from a file: suites and samples saved as JSON, or traces.
 
+use std::borrow::Cow;
+
+use serde::Deserialize;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::{FORMAT, Suite};
 use crate::check::{WrittenStep, WrittenTest};
+use crate::import::Selection;
 use crate::ir::Model;
 use crate::source::{Code, Diagnostic, FileId, Span};
 use crate::syntax::ast::Name;
@@ -15,21 +19,68 @@ pub fn read_tests(file: FileId, text: &str, model: &Model) -> Result<Vec<Written
 
 /// The suites in a JSON file.
 pub fn read_suites(file: FileId, text: &str) -> Result<Vec<Suite>, Box<Diagnostic>> {
-    let refuse = |at: usize, why: String| {
-        let at = text.floor_char_boundary(at);
-        Box::new(Diagnostic::new(Code::Malformed, "this file is not a suite").label(Span::new(file, at..at), why))
-    };
-    let read = |suite: serde_json::Result<Suite>| match suite {
-        Ok(suite) if suite.format == FORMAT => Ok(suite),
-        Ok(suite) => {
-            Err(refuse(0, format!("its `format` is `{}`, and this version of splc reads `{FORMAT}`", suite.format)))
-        }
-        Err(error) => {
-            let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-            Err(refuse(line_start + error.column().saturating_sub(1), error.to_string()))
+    let read = |suite: serde_json::Result<Suite>| match suite
+        .map_err(|error| unreadable(file, text, "a suite", &error))?
+    {
+        suite if suite.format == FORMAT => Ok(suite),
+        Suite { format, .. } => {
+            let why = format!("its `format` is `{format}`, and this version of splc reads `{FORMAT}`");
+            Err(Diagnostic::new(Code::Malformed, "this file is not a suite").label(Span::new(file, 0..0), why).into())
         }
     };
     serde_json::Deserializer::from_str(text).into_iter().map(read).collect()
+}
+
+/// The products in a JSON file of suites, samples or lists, each with its name if it has one.
+pub fn read_products(file: FileId, text: &str) -> Result<Vec<(Name, Selection)>, Box<Diagnostic>> {
+    #[derive(Deserialize)]
+    #[serde(expecting = "an object with `products`")]
+    struct Saved<'a> {
+        #[serde(borrow)]
+        products: Vec<SavedProduct<'a>>,
+    }
+    #[derive(Deserialize)]
+    #[serde(expecting = "a product with `features`")]
+    struct SavedProduct<'a> {
+        #[serde(borrow)]
+        name: Option<Text<'a>>,
+        features: Vec<Text<'a>>,
+    }
+    #[derive(Deserialize)]
+    struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+    let start = Span::new(file, 0..0);
+    // A string with escapes is a copy, which no longer tells where it stood.
+    let located = |Text(word): &Text, near: Span| match word {
+        Cow::Borrowed(part) => Name::new(*part, span_of(file, text, part)),
+        Cow::Owned(copy) => Name::new(copy.as_str(), near),
+    };
+    let mut objects = serde_json::Deserializer::from_str(text).into_iter::<Saved>();
+    // An empty file is what a failed run leaves behind, and no sample.
+    let first = objects.next().unwrap_or_else(|| serde_json::from_str(text));
+    let mut products = Vec::new();
+    for saved in [first].into_iter().chain(objects) {
+        for product in saved.map_err(|error| unreadable(file, text, "a sample or a suite", &error))?.products {
+            let near = product.features.first().map_or(start, |first| located(first, start).span);
+            let name = product.name.map_or(Name::new("", near), |name| located(&name, near));
+            let selected = product.features.iter().map(|feature| located(feature, name.span)).collect();
+            products.push((name, Selection { selected, deselected: Vec::new() }));
+        }
+    }
+    Ok(products)
+}
+
+fn unreadable(file: FileId, text: &str, what: &str, error: &serde_json::Error) -> Box<Diagnostic> {
+    let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    let at = text.floor_char_boundary(line_start + error.column().saturating_sub(1));
+    let refusal = Diagnostic::new(Code::Malformed, format!("this file is not {what}"));
+    Box::new(refusal.label(Span::new(file, at..at), error.to_string()))
+}
+
+/// Where a slice of a file's text is.
+fn span_of(file: FileId, text: &str, part: &str) -> Span {
+    let start = part.as_ptr() as usize - text.as_ptr() as usize;
+    Span::new(file, start..start + part.len())
 }
 
 fn read_json(file: FileId, text: &str, model: &Model) -> Result<Vec<WrittenTest>, Box<Diagnostic>> {
@@ -63,10 +114,7 @@ impl WrittenTest {
 
 fn read_traces(file: FileId, text: &str, model: &Model) -> Vec<WrittenTest> {
     let actions: rustc_hash::FxHashSet<&str> = model.actions.values().map(SmolStr::as_str).collect();
-    let span = |part: &str| {
-        let start = part.as_ptr() as usize - text.as_ptr() as usize;
-        Span::new(file, start..start + part.len())
-    };
+    let span = |part: &str| span_of(file, text, part);
     let step = |field: &str| {
         // What names an action is that action. Only otherwise are blanks, escapes and the mark of a refusal read.
         let plain = if actions.contains(field) {

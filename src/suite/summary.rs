@@ -18,7 +18,8 @@ pub fn counted(count: impl TryInto<u8> + fmt::Display + Copy, noun: &str) -> Str
     format!("{count} {noun}{}", if count.try_into().is_ok_and(|count| count == 1) { "" } else { "s" })
 }
 
-fn measure(size: u64, noun: &str, bound: Option<u64>) -> String {
+/// A size with its proved lower bound: "2 products (optimal)", "3 products (at least 2)".
+pub fn measure(size: u64, noun: &str, bound: Option<u64>) -> String {
     match bound {
         Some(bound) if bound == size => format!("{} (optimal)", counted(size, noun)),
         Some(bound) if bound > 0 => format!("{} (at least {bound})", counted(size, noun)),

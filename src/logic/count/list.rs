@@ -7,7 +7,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::logic::{Answer, Assignment, Cnf, Lit, Propagator, Solver, Var};
 
-/// The solver reached its limit, so the rest of the list is not known.
+/// A search reached its limit, so the answer, or the rest of it, is not known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TooHard;
 
