@@ -25,11 +25,28 @@ impl<'a> Source<'a> {
     }
 }
 
+/// What a token is used for, where its kind does not say and its layout depends on it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Usage {
+    /// It starts a clause.
+    Clause,
+    /// The `?` or the `:` of a conditional.
+    Conditional,
+    /// A `(` that starts no arguments.
+    Grouping,
+    /// A `-` with one operand.
+    Negation,
+}
+
+/// By where each token starts.
+pub type Usages = Vec<(u32, Usage)>;
+
 pub struct Builder<'a> {
     source: Source<'a>,
     comments: &'a [Comment],
     pub exprs: Exprs,
     pub found: Vec<Diagnostic>,
+    pub usages: Usages,
 }
 
 pub fn pushed<T>(mut list: Vec<T>, last: T) -> Vec<T> {
@@ -50,11 +67,17 @@ pub const GROUP_KINDS: [(&str, GroupKind); 4] = [
 
 impl<'a> Builder<'a> {
     pub fn new(source: Source<'a>, comments: &'a [Comment]) -> Self {
-        Self { source, comments, exprs: Exprs::default(), found: Vec::new() }
+        Self { source, comments, exprs: Exprs::default(), found: Vec::new(), usages: Vec::new() }
     }
 
     pub fn span(&self, start: u32, end: u32) -> Span {
         self.source.span(start, end)
+    }
+
+    /// Gives `node` back, having noted the usage of the token at `start`.
+    pub fn noting<T>(&mut self, start: u32, usage: Usage, node: T) -> T {
+        self.usages.push((start, usage));
+        node
     }
 
     /// The `///` lines before the token at `start`.

@@ -92,9 +92,10 @@ pub fn quoted(lexer: &mut Lexer) -> Kind {
             _ => escaped = !escaped && byte == b'\\',
         }
     }
-    // Leaving the punctuation lets the rest of the line parse.
+    // Leaving the punctuation lets the rest of the line parse. An escaped quote left in it would open another text.
     let line = rest_of_line(lexer);
-    lexer.bump(line.split([';', ',', '{', '}', ')']).next().unwrap_or(line).trim_end().len());
+    let stop = line.find([';', ',', '{', '}', ')']).filter(|_| !line.contains('"'));
+    lexer.bump(line[..stop.unwrap_or(line.len())].trim_end().len());
     Kind::UnclosedQuote
 }
 

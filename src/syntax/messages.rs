@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::builder::Source;
+use super::lookalikes::meant_by;
 use super::name::{Text, is_invisible};
 use super::outline::{Holds, Outline};
 use super::parser::Stop;
@@ -13,7 +14,10 @@ use crate::source::{Code, Diagnostic, Span};
 /// What recovery found an error to be.
 #[derive(Clone, Copy)]
 pub enum Slip {
-    Missing(Kind),
+    Missing {
+        kind: Kind,
+        before: usize,
+    },
     Extra(Token),
     Misspelt {
         token: Token,
@@ -32,8 +36,8 @@ pub fn describe(site: &Site, slip: Slip) -> Diagnostic {
     let source = site.source;
     let error = |message: String| Diagnostic::new(Code::Syntax, message);
     match slip {
-        Slip::Missing(kind) => missing(site, kind),
-        Slip::Extra(token) if token.kind != Kind::Stray => {
+        Slip::Missing { kind, before } => missing(site, kind, before),
+        Slip::Extra(token) => {
             let span = span_of(source, token);
             error(format!("unexpected {}", found(source, Some(token)))).label(span, "remove this").fix(span, "")
         }
@@ -51,7 +55,7 @@ pub fn describe(site: &Site, slip: Slip) -> Diagnostic {
                 .fix(span, Text(word).to_string())
         }
         Slip::Unclosed { before } => unclosed(site, before),
-        Slip::Extra(_) | Slip::Unknown => {
+        Slip::Unknown => {
             let error = unexpected(source, site.tokens, &site.stop);
             advice(site).into_iter().fold(error, Diagnostic::help)
         }
@@ -95,17 +99,21 @@ pub fn invalid_token(source: Source, token: Token) -> Option<Diagnostic> {
             error("this tag has no name", "expected a tag such as `#REQ-12`").help("a comment starts with `//`")
         }
         Kind::Stray => {
+            let help = match meant_by(text) {
+                [meant, ..] => format!("did you mean `{}`?", meant.spelling()),
+                [] => "a name that has such a character goes in double quotes".to_owned(),
+            };
             error(&format!("unexpected character {}", found(source, Some(token))), "not part of the language")
-                .help("a name that has such a character goes in double quotes")
+                .help(help)
         }
         _ => return None,
     })
 }
 
-fn missing(site: &Site, kind: Kind) -> Diagnostic {
+fn missing(site: &Site, kind: Kind, before: usize) -> Diagnostic {
     let (source, sign) = (site.source, kind.spelling());
-    let end = site.end_before(site.stop.at);
-    let (gap, next) = (source.span(end, end), site.tokens.get(site.stop.at).copied());
+    let end = site.end_before(before);
+    let (gap, next) = (source.span(end, end), site.tokens.get(before).copied());
     let space = if matches!(kind, Kind::Arrow | Kind::Is | Kind::For | Kind::OpenBrace) { " " } else { "" };
     let error = Diagnostic::new(Code::Syntax, format!("expected `{sign}`, found {}", found(source, next)))
         .label(gap, format!("add `{sign}` here"))
@@ -158,7 +166,16 @@ fn advice(site: &Site) -> Option<&'static str> {
     let token = site.tokens.get(site.stop.at)?;
     let touches = site.end_before(site.stop.at) == token.start;
     match token.kind {
-        Kind::Minus | Kind::Dot if touches => Some("a name that has `-` or `.` in it goes in double quotes"),
+        _ if site.is_late_target() => Some("the target comes before the clauses, as in `pay -> Paid if Cash;`"),
+        Kind::Minus | Kind::Plus | Kind::Dot | Kind::Slash if touches && !site.stop.expects("Int") => {
+            Some("a name that has such a character goes in double quotes")
+        }
+        Kind::Star if site.outline.holds() == Holds::Groups => {
+            Some("for no upper limit, write how many features the group has")
+        }
+        Kind::Int | Kind::Decimal if site.stop.expects(")") && site.stop.expects("Identifier") => {
+            Some("a parameter has a name and a type, as in `insert(coin: int 1..50)`")
+        }
         Kind::Less | Kind::LessOrEqual | Kind::Greater | Kind::GreaterOrEqual | Kind::Equal | Kind::NotEqual
             if site.stop.expects("&&") =>
         {

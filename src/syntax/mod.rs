@@ -2,13 +2,18 @@
 
 pub mod ast;
 mod builder;
+mod format;
 mod lexer;
+mod lookalikes;
 mod messages;
 mod name;
 mod outline;
 mod parser;
+mod print;
 mod recovery;
 mod token;
 
+pub use format::format;
 pub use name::{Quoted, Text};
 pub use parser::{parse, parse_setting};
+pub use print::print;

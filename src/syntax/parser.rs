@@ -3,7 +3,7 @@
 use lalrpop_util::{ParseError, lalrpop_mod};
 
 use super::ast::{self, Exprs, Item, ItemKind, MAX_NESTING, Setting};
-use super::builder::{Builder, Source};
+use super::builder::{Builder, Source, Usages};
 use super::lexer::{Comment, lex};
 use super::token::{Kind, Token};
 use super::{messages, recovery};
@@ -64,6 +64,17 @@ pub fn parse_setting(file: FileId, text: &str, diagnostics: &mut Diagnostics) ->
     diagnostics.extend(found);
     let ItemKind::Suite(mut suite) = tree.items.into_iter().next()?.kind else { return None };
     suite.settings.pop().filter(|_| diagnostics.errors() == errors).map(|setting| (setting, tree.exprs))
+}
+
+/// How the tokens are used, in their order, unless they have a syntax error.
+pub fn usages(source: Source, tokens: &[Token]) -> Option<Usages> {
+    if nested_too_deeply(source, tokens).is_some() {
+        return None;
+    }
+    let mut builder = Builder::new(source, &[]);
+    run(&mut builder, &mut tokens.iter().copied()).ok()?;
+    builder.usages.sort_unstable_by_key(|&(start, _)| start);
+    (builder.exprs.too_deep().is_none() && !builder.found.iter().any(Diagnostic::is_error)).then_some(builder.usages)
 }
 
 /// Where the parser could not go on.

@@ -8,6 +8,7 @@
 use std::ops::Range;
 
 use super::builder::{Builder, Source};
+use super::lookalikes::meant_by;
 use super::messages::{self, Slip};
 use super::outline::Outline;
 use super::parser::{MAX_ERRORS, Stop, run};
@@ -21,41 +22,6 @@ const CONVINCING: usize = 3;
 /// No edit is tried this far into a phrase, where each trial would be slow.
 const LONGEST_PHRASE: usize = 5000;
 
-/// What other languages and word processors write, and what is meant by it.
-const LOOKALIKES: &[(&str, &[Kind])] = &[
-    ("&", &[Kind::And]),
-    ("and", &[Kind::And]),
-    ("∧", &[Kind::And]),
-    ("|", &[Kind::Or]),
-    ("or", &[Kind::Or]),
-    ("∨", &[Kind::Or]),
-    ("not", &[Kind::Bang]),
-    ("~", &[Kind::Bang]),
-    ("¬", &[Kind::Bang]),
-    ("implies", &[Kind::Implies]),
-    ("requires", &[Kind::Implies]),
-    ("⇒", &[Kind::Implies]),
-    ("⇔", &[Kind::Iff]),
-    ("iff", &[Kind::Iff, Kind::If]),
-    ("→", &[Kind::Arrow, Kind::Implies]),
-    ("->", &[Kind::Implies]),
-    ("=>", &[Kind::Arrow, Kind::GreaterOrEqual]),
-    (">", &[Kind::Arrow, Kind::Then]),
-    ("=", &[Kind::Becomes, Kind::Equal, Kind::Colon]),
-    (":=", &[Kind::Is, Kind::Equal]),
-    ("==", &[Kind::Is, Kind::Becomes]),
-    (":", &[Kind::Is, Kind::Becomes, Kind::Semicolon]),
-    (";", &[Kind::Comma]),
-    (",", &[Kind::Semicolon]),
-    ("≤", &[Kind::LessOrEqual]),
-    ("≥", &[Kind::GreaterOrEqual]),
-    ("≠", &[Kind::NotEqual]),
-    ("−", &[Kind::Minus]),
-    ("…", &[Kind::Dots]),
-    ("]", &[Kind::CloseParen]),
-    (")", &[Kind::CloseBracket, Kind::CloseBrace]),
-];
-
 /// Edits `tokens`, which stopped the parser at `stop`, until they parse. Gives the errors.
 pub fn repair(source: Source, tokens: &mut Vec<Token>, mut stop: Stop) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
@@ -66,8 +32,9 @@ pub fn repair(source: Source, tokens: &mut Vec<Token>, mut stop: Stop) -> Vec<Di
         end_explained = true;
         stop.at = stop.at.min(tokens.len());
     }
+    let mut unclosed_braces = brace_balance(tokens);
     loop {
-        let site = Site { source, tokens, outline: Outline::after(&tokens[..stop.at]), stop };
+        let site = Site { source, tokens, outline: Outline::after(&tokens[..stop.at]), stop, unclosed_braces };
         let at_end = site.stop.at == tokens.len();
         let edit = site.best_edit();
         if !(at_end && end_explained) {
@@ -80,12 +47,21 @@ pub fn repair(source: Source, tokens: &mut Vec<Token>, mut stop: Stop) -> Vec<Di
             return errors;
         }
         let edited = edit.replaced.start;
+        unclosed_braces += brace_balance(&edit.with) - brace_balance(&tokens[edit.replaced.clone()]);
         tokens.splice(edit.replaced, edit.with);
         match resume(source, tokens, &Outline::after(&tokens[..edited]), tokens[edited..].iter().copied(), edited) {
             Some(next) => stop = next,
             None => return errors,
         }
     }
+}
+
+fn brace_balance(tokens: &[Token]) -> isize {
+    balance(tokens, Kind::OpenBrace, Kind::CloseBrace)
+}
+
+fn balance(tokens: &[Token], opener: Kind, closer: Kind) -> isize {
+    tokens.iter().map(|token| isize::from(token.kind == opener) - isize::from(token.kind == closer)).sum()
 }
 
 /// Parses `rest` as if it came after `tokens[..from]`, which `outline` describes. Counts tokens as if it did, too.
@@ -113,14 +89,22 @@ pub struct Site<'a> {
     pub tokens: &'a [Token],
     pub stop: Stop,
     pub outline: Outline,
+    /// How many more `{` than `}` the whole file has.
+    unclosed_braces: isize,
 }
 
 impl Site<'_> {
     fn best_edit(&self) -> Edit {
-        if self.stop.at - self.outline.phrase > LONGEST_PHRASE {
+        if self.stop.at - self.outline.phrase > LONGEST_PHRASE || self.is_late_target() {
             return self.drop_phrase();
         }
-        let edits = [self.respellings(), self.brace_edits(), self.punctuation_edits(), self.header_edits()];
+        let edits = [
+            self.respellings(),
+            self.invalid_token_edits(),
+            self.brace_edits(),
+            self.punctuation_edits(),
+            self.header_edits(),
+        ];
         let tried = edits.into_iter().flatten().filter_map(|edit| Some((self.progress(&edit)?, edit)));
         tried.min_by_key(|&(progress, _)| std::cmp::Reverse(progress)).map_or_else(|| self.drop_phrase(), |it| it.1)
     }
@@ -139,15 +123,23 @@ impl Site<'_> {
         let reached = end + stop.at.checked_sub(start + edit.with.len())?;
         let progress = reached.checked_sub(past)?;
         let ends_phrase = |token: &Token| matches!(token.kind, Kind::Semicolon | Kind::CloseBrace);
-        let ends_line = matches!(edit.slip, Slip::Missing(Kind::Semicolon | Kind::Comma)) && self.starts_line();
+        let ends_line = matches!(edit.slip, Slip::Missing { kind: Kind::Semicolon | Kind::Comma, .. })
+            && self.starts_line(self.stop.at);
         let enough = progress >= if ends_line { 1 } else { CONVINCING };
         (enough || self.tokens[past..reached].iter().any(ends_phrase)).then_some(progress)
     }
 
-    /// Whether the refused token is the first on its line.
-    fn starts_line(&self) -> bool {
-        let next = self.tokens.get(self.stop.at);
-        next.is_none_or(|next| self.source.slice(self.end_before(self.stop.at), next.start).contains('\n'))
+    fn starts_line(&self, index: usize) -> bool {
+        self.tokens.get(index).is_none_or(|token| self.source.slice(self.end_before(index), token.start).contains('\n'))
+    }
+
+    /// Whether the refused token is a transition's only `->`, and comes after one of its clauses.
+    pub fn is_late_target(&self) -> bool {
+        let phrase_has = |kind: Kind| self.tokens[self.outline.phrase..self.stop.at].iter().any(|it| it.kind == kind);
+        self.tokens.get(self.stop.at).is_some_and(|token| token.kind == Kind::Arrow)
+            && !self.outline.open.is_empty()
+            && (phrase_has(Kind::If) || phrase_has(Kind::When))
+            && !phrase_has(Kind::Arrow)
     }
 
     pub fn end_before(&self, index: usize) -> u32 {
@@ -157,6 +149,10 @@ impl Site<'_> {
     fn replace(&self, replaced: Range<usize>, kinds: &[Kind], slip: Slip) -> Edit {
         let with = kinds.iter().map(|&kind| Token::made_up(kind, self.end_before(replaced.start))).collect();
         Edit { replaced, with, slip }
+    }
+
+    fn insert(&self, kind: Kind, before: usize) -> Edit {
+        self.replace(before..before, &[kind], Slip::Missing { kind, before })
     }
 
     /// Another token in place of the refused one, or of one shortly before it.
@@ -169,34 +165,51 @@ impl Site<'_> {
             let mut respell = |kind: Kind, slip: Slip| {
                 edits.push(Edit { replaced: index..index + 1, with: vec![Token { kind, ..token }], slip });
             };
-            let lookalikes = LOOKALIKES.iter().filter(|(written, _)| written.eq_ignore_ascii_case(text));
-            let lookalikes = lookalikes.flat_map(|(_, meant)| *meant).filter(|_| index == at || text == "not");
+            let lookalikes = meant_by(text).iter().filter(|_| index == at || text == "not");
             let keywords = Kind::KEYWORDS.iter().filter(|&&keyword| keyword != token.kind);
             let keywords = keywords.filter(|keyword| closest(text, [keyword.spelling()]).is_some());
             lookalikes.chain(keywords).for_each(|&kind| respell(kind, Slip::Misspelt { token, meant: kind }));
             if token.kind.is_reserved() && index == at {
                 respell(Kind::Identifier, Slip::Reserved);
-            } else if index == at && messages::invalid_token(self.source, token).is_some() {
-                respell(Kind::Quoted, Slip::Unknown);
             }
         }
         edits
     }
 
+    /// What a token that is wrong anywhere may have been typed for.
+    fn invalid_token_edits(&self) -> Vec<Edit> {
+        use Kind::*;
+        let at = self.stop.at;
+        let Some(&token) = self.tokens.get(at).filter(|&&it| messages::invalid_token(self.source, it).is_some()) else {
+            return Vec::new();
+        };
+        let brace = match self.unclosed_braces {
+            0 => None,
+            1.. => Some(CloseBrace),
+            _ => Some(OpenBrace),
+        };
+        let others = brace.into_iter().chain([Quoted, Semicolon, Comma, CloseParen]).chain(self.missing_opener());
+        let mut edits: Vec<Edit> = others.map(|kind| self.replace(at..at + 1, &[kind], Slip::Unknown)).collect();
+        edits.extend((token.kind == Stray).then(|| self.replace(at..at + 1, &[], Slip::Unknown)));
+        edits
+    }
+
     /// Edits that bring the file's braces nearer to balance.
     fn brace_edits(&self) -> Vec<Edit> {
-        let count = |kind: Kind| self.tokens.iter().filter(|token| token.kind == kind).count();
-        let (opened, closed) = (count(Kind::OpenBrace), count(Kind::CloseBrace));
         let (at, phrase) = (self.stop.at, self.outline.phrase);
         let mut edits = Vec::new();
-        let unclosed = opened.saturating_sub(closed).min(self.outline.open.len());
+        let unclosed = usize::try_from(self.unclosed_braces).unwrap_or(0).min(self.outline.open.len());
+        if let Some(&brace) = self.tokens.get(at).filter(|token| token.kind == Kind::OpenBrace && unclosed > 0) {
+            edits.push(self.replace(at..at + 1, &[], Slip::Extra(brace)));
+        }
         for braces in (1..=unclosed).filter(|&braces| braces <= 3 || braces == unclosed) {
             for before in [phrase, at, at.saturating_sub(1).max(phrase)] {
                 edits.push(self.replace(before..before, &vec![Kind::CloseBrace; braces], Slip::Unclosed { before }));
             }
         }
-        if closed > opened {
-            edits.push(self.replace(at..at, &[Kind::OpenBrace], Slip::Missing(Kind::OpenBrace)));
+        if self.unclosed_braces < 0 {
+            let places = (phrase.max(at.saturating_sub(2))..=at).rev();
+            edits.extend(places.map(|before| self.insert(Kind::OpenBrace, before)));
             for index in [at, phrase.saturating_sub(1)] {
                 if let Some(&brace) = self.tokens.get(index).filter(|token| token.kind == Kind::CloseBrace) {
                     edits.push(self.replace(index..index + 1, &[], Slip::Extra(brace)));
@@ -210,17 +223,30 @@ impl Site<'_> {
     fn punctuation_edits(&self) -> Vec<Edit> {
         use Kind::*;
         let at = self.stop.at;
-        let forgettable = [Semicolon, Comma, CloseParen, CloseBracket, Arrow, Colon, Is, For];
-        let missing = forgettable.into_iter().filter(|kind| self.stop.expects(kind.spelling()));
-        let mut edits: Vec<Edit> = missing.map(|kind| self.replace(at..at, &[kind], Slip::Missing(kind))).collect();
-        if let Some(&token) = self.tokens.get(at).filter(|it| matches!(it.kind, Semicolon | Comma | CloseParen | Stray))
-        {
-            // Where an operand is missing, the separator is not to blame.
-            if token.kind == Stray || !self.stop.expects("Int") {
-                edits.push(self.replace(at..at + 1, &[], Slip::Extra(token)));
-            }
-        }
+        // With its `;` missing, a phrase may have taken in the first words of the next line.
+        let line_starts = ((self.outline.phrase + 1).max(at.saturating_sub(2))..=at).filter(|&it| self.starts_line(it));
+        let mut edits: Vec<Edit> = line_starts.rev().map(|before| self.insert(Semicolon, before)).collect();
+        let token = self.tokens.get(at).copied();
+        let text = |token: Token| &self.source.text[token.range()];
+        let doubled = token.zip(self.tokens[..at].last()).is_some_and(|(token, &last)| text(token) == text(last));
+        // Where an operand is missing, the separator is not to blame.
+        let separates =
+            |token: &Token| matches!(token.kind, Semicolon | Comma | CloseParen) && !self.stop.expects("Int");
+        let removal = |token: Token| self.replace(at..at + 1, &[], Slip::Extra(token));
+        edits.extend(token.filter(|token| doubled && !matches!(token.kind, OpenBrace | CloseBrace)).map(removal));
+        let forgettable = [Arrow, Semicolon, Comma, CloseParen, CloseBracket, Colon, Is, For].into_iter();
+        let forgettable = self.missing_opener().into_iter().chain(forgettable);
+        // Where a name is missing, `for` would parse as one.
+        let missing = forgettable.filter(|&kind| kind != For || !self.stop.expects("Identifier"));
+        edits.extend(missing.filter(|kind| self.stop.expects(kind.spelling())).map(|kind| self.insert(kind, at)));
+        edits.extend(token.filter(separates).map(removal));
         edits
+    }
+
+    /// A `(`, if the phrase has too few.
+    fn missing_opener(&self) -> Option<Kind> {
+        let phrase = &self.tokens[self.outline.phrase..self.outline.phrase_end(self.tokens, self.stop.at)];
+        (balance(phrase, Kind::OpenParen, Kind::CloseParen) < 0).then_some(Kind::OpenParen)
     }
 
     /// Cuts a broken header short, so that what is in its braces is still read.

@@ -6,3 +6,4 @@ mod complete;
 mod counting;
 mod importing;
 mod sampling;
+mod syntax;
