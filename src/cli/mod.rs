@@ -4,8 +4,10 @@ mod build;
 mod check;
 mod disk;
 mod explain;
+mod fmt;
 mod graph;
 mod products;
+mod import;
 mod progress;
 mod report;
 mod settings;
@@ -34,6 +36,10 @@ enum Command {
     Products(products::Question),
     /// Draw a model or the features, for Graphviz
     Graph(graph::Arguments),
+    /// Print another tool's file as .spl
+    Import(import::Arguments),
+    /// Lay out .spl files in the standard way
+    Fmt(fmt::Arguments),
     /// Say what a diagnostic's code means
     Explain(explain::Arguments),
 }
@@ -69,6 +75,8 @@ pub fn main() -> ExitCode {
         Command::Build(arguments) => build::run(&arguments),
         Command::Products(question) => products::run(&question),
         Command::Graph(arguments) => graph::run(&arguments),
+        Command::Import(arguments) => import::run(&arguments),
+        Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
     };
     match std::thread::Builder::new().stack_size(STACK).spawn(run).map(std::thread::JoinHandle::join) {

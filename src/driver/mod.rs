@@ -7,6 +7,7 @@ mod products;
 mod project;
 mod sample;
 mod select;
+mod text;
 
 pub use build::{BuildRequest, Flag};
 pub use compiler::Compiler;

@@ -1,5 +1,6 @@
 //! The text of `.spl` files: reading it, what is said about its errors, and writing it.
 
+mod commands;
 mod errors;
 mod formatting;
 mod parsing;

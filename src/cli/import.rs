@@ -1,0 +1,36 @@
+//! `splc import`
+
+use std::io::Write;
+
+use clap::Args;
+
+use super::disk::Disk;
+use super::{Input, Outcome, Status, report};
+use crate::driver::Compiler;
+use crate::import::is_foreign;
+
+#[derive(Args)]
+#[command(mut_arg("file", |file| file.help("Another tool's model or feature model")))]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
+    /// Print an object with the key `text`
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(Arguments { input: Input { file, features }, json }: &Arguments) -> Outcome {
+    if !is_foreign(file) {
+        let message = format!("`{}` is a .spl file already; `splc fmt` tidies it", file.display());
+        return Err(report::fail(Status::WrongUsage, message));
+    }
+    let mut compiler = Compiler::new(&Disk);
+    let text = compiler.import(file, features.as_deref());
+    let text = report::finish(&mut compiler, text)?;
+    if *json {
+        report::print_json_lines([serde_json::json!({ "text": text })])?;
+    } else {
+        report::print(|out| out.write_all(text.as_bytes()))?;
+    }
+    Ok(Status::Done)
+}
