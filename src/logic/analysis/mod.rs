@@ -1,6 +1,9 @@
 //! The features that leave no choice: core, dead and false-optional.
 
-use super::{Answer, Assignment, Blame, Blamed, Condition, Conditions, Configurator, FeatureModel, Lit, Var};
+mod witness;
+
+use super::{Answer, Blame, Blamed, Condition, Conditions, FeatureModel, GroupKind, Lit, Solver, Var};
+use witness::Witnesses;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Analysis {
@@ -57,48 +60,46 @@ pub fn analyze(features: &FeatureModel) -> Analysis {
 
 /// Analyzes the products that satisfy `within`.
 pub fn analyze_where(features: &FeatureModel, conditions: &Conditions, within: Condition) -> Analysis {
-    let mut configurator = Configurator::new(features, conditions, within);
-    let mut last: Assignment = match configurator.solve(&[]) {
-        Answer::Sat(product) => product,
-        Answer::Unsat(_) => return Analysis::Void,
-        Answer::Unknown => return Analysis::Undecided,
-    };
-    let mut undecided = false;
-    let mut holds = |finding: Finding| {
-        let denied = finding.denied(features);
-        !denied.iter().all(|&lit| last.satisfies(lit))
-            && match configurator.solve(&denied) {
-                Answer::Sat(product) => {
-                    last = product;
-                    false
-                }
-                answer => {
-                    undecided |= !answer.is_unsat();
-                    true
-                }
-            }
-    };
+    let cnf = features.cnf_where(conditions, within);
+    let mut solver = Solver::new(&cnf);
+    match solver.solve(&[]) {
+        Answer::Sat(product) => {
+            find(features, Witnesses::new(&cnf, solver, product)).map_or(Analysis::Undecided, Analysis::Decided)
+        }
+        Answer::Unsat(_) => Analysis::Void,
+        Answer::Unknown => Analysis::Undecided,
+    }
+}
+
+fn find(features: &FeatureModel, mut witnesses: Witnesses) -> Option<Findings> {
+    let mut holds = |finding: Finding| witnesses.exist(&finding.denied(features)).map(|exist| !exist);
     let mut findings = Findings::default();
-    for (var, _) in features.visible() {
-        if holds(Finding::Dead(var)) {
+    // Children go first: a product with one of them shows that none of its ancestors is dead.
+    for (var, _) in features.features.iter().rev().filter(|(_, feature)| !feature.is_auxiliary) {
+        if holds(Finding::Dead(var))? {
             findings.dead.push(var);
             continue;
         }
-        findings.core.extend(holds(Finding::Core(var)).then_some(var));
-        findings
-            .false_optional
-            .extend((looks_optional(features, var) && holds(Finding::FalseOptional(var))).then_some(var));
+        if holds(Finding::Core(var))? {
+            findings.core.push(var);
+        }
+        if looks_optional(features, var) && holds(Finding::FalseOptional(var))? {
+            findings.false_optional.push(var);
+        }
     }
-    if undecided { Analysis::Undecided } else { Analysis::Decided(findings) }
+    for list in [&mut findings.core, &mut findings.dead, &mut findings.false_optional] {
+        list.reverse();
+    }
+    Some(findings)
 }
 
-/// Whether the tree offers the feature as a choice. A group that needs all its members, even just one, offers none.
+/// Whether the tree offers the feature as a choice. A group that needs all its members, even just one, offers none,
+/// and an auxiliary root stands for a formula that has no tree.
 fn looks_optional(features: &FeatureModel, var: Var) -> bool {
-    features.features[var].group.map(|group| &features.groups[group]).is_some_and(|group| {
-        let offers = |(min, _)| min < group.members.len();
-        !features.features[group.parent].is_auxiliary
-            && group.limits().map_or(group.kind == super::GroupKind::Optional, offers)
-    })
+    let Some(group) = features.features[var].group.map(|group| &features.groups[group]) else { return false };
+    let parent = &features.features[group.parent];
+    let has_tree = !parent.is_auxiliary || parent.group.is_some();
+    has_tree && group.limits().map_or(group.kind == GroupKind::Optional, |(min, _)| min < group.members.len())
 }
 
 /// For each finding about the products that satisfy `within`, a minimal set of constraints that causes it; none where
@@ -110,11 +111,5 @@ pub fn explain_findings(
     findings: &[Finding],
 ) -> Vec<Option<Blamed>> {
     let mut blame = Blame::new(features);
-    let explain = |finding: &Finding| {
-        let denied = finding.denied(features).into_iter().map(|lit| conditions.literal(lit));
-        let mut blamed = blame.explain(conditions, &[within].into_iter().chain(denied).collect::<Vec<_>>())?;
-        blamed.given.retain(|&place| place == 0);
-        Some(blamed)
-    };
-    findings.iter().map(explain).collect()
+    findings.iter().map(|finding| blame.explain_assuming(conditions, &finding.denied(features), &[within])).collect()
 }
