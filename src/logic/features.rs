@@ -169,6 +169,12 @@ impl FeatureModel {
         self.sources[clause].expand()
     }
 
+    /// How many clauses at the start of [`Self::cnf`] say what the tree says.
+    pub(super) fn tree_clauses(&self) -> usize {
+        let of_tree = |id: ConstraintId| !matches!(self.constraints[id].origin, Origin::Written(_));
+        self.sources.iter().rposition(|source| source.expand().is_some_and(of_tree)).map_or(0, |last| last + 1)
+    }
+
     pub fn find(&self, name: &str) -> Option<Var> {
         self.names.get(name).copied()
     }

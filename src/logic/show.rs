@@ -11,14 +11,13 @@ use crate::syntax::Quoted;
 /// A condition as `.spl` text, with no more parentheses than it needs.
 pub fn show(conditions: &Conditions, condition: Condition, features: &FeatureModel) -> String {
     let mut printer = Printer { conditions, features, text: String::new(), room: usize::MAX };
-    printer.write(condition, Binding::Whole);
+    printer.write(condition, Binding::Iff);
     printer.text
 }
 
 /// How tightly an operator holds its operands, loosest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Binding {
-    Whole,
     Iff,
     Or,
     And,
@@ -46,8 +45,22 @@ impl Printer<'_> {
         }
     }
 
+    /// As [`Self::write`], but `!A || !B || C` is `A && B => C`, which is how people write constraints.
+    fn write_as_rule(&mut self, condition: Condition) {
+        let is_present =
+            |&denied: &Condition| matches!(self.conditions.shape(denied), Shape::Literal(lit) if lit.is_positive());
+        let (premises, denied): (Vec<_>, Vec<_>) = self.conditions.conjuncts(!condition).partition(is_present);
+        if premises.is_empty() || denied.is_empty() {
+            return self.write(condition, Binding::Iff);
+        }
+        self.join(&premises, " && ", Binding::And, Binding::Or);
+        self.text.push_str(" => ");
+        self.join(&denied.iter().map(|&each| !each).collect_vec(), " || ", Binding::Or, Binding::Or);
+    }
+
     fn join(&mut self, operands: &[Condition], operator: &str, binding: Binding, around: Binding) {
-        let (open, close) = if binding <= around { ("(", ")") } else { ("", "") };
+        // All three operators are associative, so one inside its like needs none.
+        let (open, close) = if binding < around { ("(", ")") } else { ("", "") };
         self.text.push_str(open);
         for (index, &operand) in operands.iter().enumerate() {
             self.text.push_str(if index > 0 { operator } else { "" });
@@ -126,7 +139,7 @@ impl FeatureModel {
             Some([(false, user), (true, needed)] | [(true, needed), (false, user)]) => format!("{user} needs {needed}"),
             _ => {
                 let mut printer = Printer { conditions, features: self, text: String::new(), room: ROOM };
-                printer.write(condition, Binding::Whole);
+                printer.write_as_rule(condition);
                 format!("`{}` must hold", printer.text)
             }
         }

@@ -13,16 +13,16 @@ fn ample() -> Budget<'static> {
     Budget::new("counting", 1 << 32, &Unobserved)
 }
 
-fn below(rng: &mut Rng, end: usize) -> usize {
+pub fn below(rng: &mut Rng, end: usize) -> usize {
     rng.u32(..end as u32) as usize
 }
 
-fn nowhere() -> Span {
+pub fn nowhere() -> Span {
     Span::new(FileId::new(0), 0..0)
 }
 
 /// A root, and then for each group its parent, kind and number of members.
-fn tree(shape: impl IntoIterator<Item = (usize, GroupKind, usize)>) -> FeatureModel {
+pub fn tree(shape: impl IntoIterator<Item = (usize, GroupKind, usize)>) -> FeatureModel {
     let feature = |group| Feature {
         name: "F".into(),
         span: nowhere(),
@@ -42,7 +42,7 @@ fn tree(shape: impl IntoIterator<Item = (usize, GroupKind, usize)>) -> FeatureMo
     FeatureModel::new(features, groups)
 }
 
-fn random_tree(rng: &mut Rng) -> FeatureModel {
+pub fn random_tree(rng: &mut Rng) -> FeatureModel {
     let (mut shape, mut features) = (Vec::new(), 1);
     while features < 7 {
         let range = GroupKind::Range { min: rng.u32(..4), max: rng.u32(..6) };
@@ -54,7 +54,7 @@ fn random_tree(rng: &mut Rng) -> FeatureModel {
     tree(shape)
 }
 
-fn random_condition(rng: &mut Rng, conditions: &mut Conditions, features: usize, depth: u32) -> Condition {
+pub fn random_condition(rng: &mut Rng, conditions: &mut Conditions, features: usize, depth: u32) -> Condition {
     if depth == 0 {
         return conditions.literal(Var::new(below(rng, features)).is(rng.bool()));
     }
@@ -66,9 +66,13 @@ fn random_condition(rng: &mut Rng, conditions: &mut Conditions, features: usize,
     }
 }
 
-/// Reads the tree itself, and not its clauses.
 fn is_valid(model: &FeatureModel, conditions: &Conditions, product: &Assignment) -> bool {
-    model.constraints.values().all(|constraint| match constraint.origin {
+    model.constraints.values().all(|constraint| obeys(model, conditions, constraint.origin, product))
+}
+
+/// Reads the tree itself, and not its clauses.
+pub fn obeys(model: &FeatureModel, conditions: &Conditions, origin: Origin, product: &Assignment) -> bool {
+    match origin {
         Origin::Root(var) => product.is_on(var),
         Origin::Child(var) => !product.is_on(var) || product.is_on(model.parent(var).unwrap()),
         Origin::Mandatory(var) => product.is_on(var) || !product.is_on(model.parent(var).unwrap()),
@@ -76,10 +80,10 @@ fn is_valid(model: &FeatureModel, conditions: &Conditions, product: &Assignment)
             let group = &model.groups[id];
             let (min, max) = group.limits().unwrap();
             let chosen = group.members.iter().filter(|&&member| product.is_on(member)).count();
-            !product.is_on(group.parent) || (min..=max).contains(&chosen)
+            chosen <= max && (chosen >= min || !product.is_on(group.parent))
         }
         Origin::Written(condition) => conditions.holds(condition, product),
-    })
+    }
 }
 
 /// The values of `shown` in the assignments that pass, each once and in ascending order.

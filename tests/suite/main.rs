@@ -2,6 +2,7 @@
 
 mod building;
 mod command;
+mod analysis;
 mod complete;
 mod counting;
 mod importing;

@@ -1,8 +1,12 @@
 //! The features that leave no choice: core, dead and false-optional.
 
+mod twins;
 mod witness;
 
-use super::{Answer, Blame, Blamed, Condition, Conditions, FeatureModel, GroupKind, Lit, Solver, Var};
+use rustc_hash::FxHashMap;
+
+use super::{Answer, Blame, Blamed, Cnf, Condition, Conditions, FeatureModel, GroupKind, Lit, Solver, Var};
+use twins::Twins;
 use witness::Witnesses;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,7 +30,7 @@ pub struct Findings {
 }
 
 /// One entry of [`Findings`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Finding {
     Core(Var),
     Dead(Var),
@@ -34,6 +38,18 @@ pub enum Finding {
 }
 
 impl Finding {
+    pub fn feature(self) -> Var {
+        let (Self::Core(var) | Self::Dead(var) | Self::FalseOptional(var)) = self;
+        var
+    }
+
+    /// The same claim about the feature's representative.
+    fn represented(mut self, twins: &Twins) -> Self {
+        let (Self::Core(var) | Self::Dead(var) | Self::FalseOptional(var)) = &mut self;
+        *var = twins.representative(*var);
+        self
+    }
+
     /// The choices that the finding says no product makes together.
     fn denied(self, features: &FeatureModel) -> Vec<Lit> {
         match self {
@@ -55,24 +71,31 @@ impl Findings {
 
 /// Analyzes all products.
 pub fn analyze(features: &FeatureModel) -> Analysis {
-    analyze_where(features, &Conditions::new(0), Condition::TRUE)
+    decide(features, features.cnf())
 }
 
 /// Analyzes the products that satisfy `within`.
 pub fn analyze_where(features: &FeatureModel, conditions: &Conditions, within: Condition) -> Analysis {
-    let cnf = features.cnf_where(conditions, within);
-    let mut solver = Solver::new(&cnf);
+    decide(features, &features.cnf_where(conditions, within))
+}
+
+/// `cnf` is the model's, and maybe more clauses after those.
+fn decide(features: &FeatureModel, cnf: &Cnf) -> Analysis {
+    let mut solver = Solver::new(cnf);
     match solver.solve(&[]) {
-        Answer::Sat(product) => {
-            find(features, Witnesses::new(&cnf, solver, product)).map_or(Analysis::Undecided, Analysis::Decided)
-        }
+        Answer::Sat(product) => find(features, &Twins::new(features, cnf), Witnesses::new(cnf, solver, product))
+            .map_or(Analysis::Undecided, Analysis::Decided),
         Answer::Unsat(_) => Analysis::Void,
         Answer::Unknown => Analysis::Undecided,
     }
 }
 
-fn find(features: &FeatureModel, mut witnesses: Witnesses) -> Option<Findings> {
-    let mut holds = |finding: Finding| witnesses.exist(&finding.denied(features)).map(|exist| !exist);
+fn find(features: &FeatureModel, twins: &Twins, mut witnesses: Witnesses) -> Option<Findings> {
+    let mut known = FxHashMap::default();
+    let mut holds = |finding: Finding| {
+        let refuted = |asked: &Finding| witnesses.exist(&asked.denied(features));
+        known.entry(finding.represented(twins)).or_insert_with_key(refuted).map(|refuted| !refuted)
+    };
     let mut findings = Findings::default();
     // Children go first: a product with one of them shows that none of its ancestors is dead.
     for (var, _) in features.features.iter().rev().filter(|(_, feature)| !feature.is_auxiliary) {
@@ -111,5 +134,12 @@ pub fn explain_findings(
     findings: &[Finding],
 ) -> Vec<Option<Blamed>> {
     let mut blame = Blame::new(features);
-    findings.iter().map(|finding| blame.explain_assuming(conditions, &finding.denied(features), &[within])).collect()
+    let twins = Twins::new(features, &features.cnf_where(conditions, within));
+    let mut known = FxHashMap::default();
+    let explain = |finding: &Finding| {
+        let ask = |asked: &Finding| blame.explain_assuming(conditions, &asked.denied(features), &[within]);
+        let blamed = known.entry(finding.represented(&twins)).or_insert_with_key(ask).clone()?;
+        Some(twins.transfer(blamed, finding.feature()))
+    };
+    findings.iter().map(explain).collect()
 }
