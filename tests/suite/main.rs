@@ -1,8 +1,8 @@
 //! Tests of splc from the outside, one module per topic.
 
+mod analysis;
 mod building;
 mod command;
-mod analysis;
 mod complete;
 mod counting;
 mod importing;
