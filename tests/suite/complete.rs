@@ -93,7 +93,7 @@ fn no_wrong_machine_passes_a_generated_suite() {
         for (machine, (member, tests)) in machines.into_iter().zip(suites(&machines, options, &given)) {
             let (spec, words) = (Spec::new(machine).unwrap(), tests.words());
             assert!(!has_survivor(machine, &words, spec.bound(options.extra_states)), "seed {seed}");
-            assert_eq!(member.whole, words.iter().map(|word| word.len() as u64 + 1).sum(), "seed {seed}");
+            assert_eq!(member.whole, words.iter().map(|word| word.len() as u64 + 1).sum::<u64>(), "seed {seed}");
             for kept in given.iter().map(|word| machine.defined(State::INITIAL, word)) {
                 assert!(kept.is_empty() || words.iter().any(|word| word.starts_with(kept)), "seed {seed}");
             }
@@ -214,7 +214,7 @@ fn later_products_reuse_tests_and_twins_share_a_suite() {
     let [(first, old), (second, tests), (twin, _)] = &made[..] else { panic!("three products") };
     assert_eq!(*twin, Member { new: 0, ..*first });
     let new = tests.words().into_iter().filter(|word| !old.has_test(word)).map(|word| word.len() as u64 + 1);
-    assert_eq!(second.new, new.sum());
+    assert_eq!(second.new, new.sum::<u64>());
     assert!(second.new < second.afresh, "{second:?}");
 }
 
