@@ -6,5 +6,6 @@ mod command;
 mod complete;
 mod counting;
 mod importing;
+mod products;
 mod sampling;
 mod syntax;
