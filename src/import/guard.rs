@@ -1,9 +1,10 @@
 //! Conditions over features, as other tools write them on transitions.
 
-use super::passage::Passage;
+use super::passage::{Passage, closing_quote};
 use super::reader::{Read, Reader, error, too_deep};
 use crate::source::{Code, Diagnostic, Span};
-use crate::syntax::ast::{ExprId, ExprKind, MAX_NESTING};
+use crate::syntax::ast::{ExprId, ExprKind, MAX_NESTING, Operator};
+use crate::syntax::unquote;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
@@ -12,6 +13,8 @@ pub enum Dialect {
     Signs,
     /// Featured Mealy machines: `not`, `and` and `or`, which bind in that order.
     Words,
+    /// As splc draws them: `!`, `&&`, `||` and `<=>`, which bind in that order, and names in double quotes.
+    Spl,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -19,6 +22,7 @@ enum Token {
     Not,
     And,
     Or,
+    Iff,
     Open,
     Close,
     Bool(bool),
@@ -68,6 +72,12 @@ impl Parser<'_, '_, '_> {
             [] => (Token::End, 0),
             [b'&', b'&', ..] => (Token::And, 2),
             [b'|', b'|', ..] => (Token::Or, 2),
+            [b'<', b'=', b'>', ..] if self.dialect == Dialect::Spl => (Token::Iff, 3),
+            [b'"', inside @ ..] if self.dialect == Dialect::Spl => inside
+                .iter()
+                .copied()
+                .position(closing_quote())
+                .map_or((Token::Stray, 1), |end| (Token::Feature, end + 2)),
             [b'&' | b'|', ..] => (Token::Stray, 1),
             [b'!', ..] => (Token::Not, 1),
             [b'(', ..] => (Token::Open, 1),
@@ -114,6 +124,11 @@ impl Parser<'_, '_, '_> {
             after_or = operator == Token::Or;
             left = self.run(operator, (left, start), depth)?;
         }
+        if self.token == Token::Iff {
+            self.advance();
+            let right = self.chain(depth + 1)?;
+            left = self.reader.expr(ExprKind::Binary(Operator::Iff, left, right), start.to(self.last));
+        }
         Ok(left)
     }
 
@@ -124,7 +139,7 @@ impl Parser<'_, '_, '_> {
         while self.token == operator {
             self.advance();
             let (start, mut operand) = (self.span(), self.operand(depth)?);
-            if operator == Token::Or && self.dialect == Dialect::Words {
+            if operator == Token::Or && self.dialect != Dialect::Signs {
                 operand = self.run(Token::And, (operand, start), depth)?;
             }
             operands.push(operand);
@@ -158,6 +173,7 @@ impl Parser<'_, '_, '_> {
             }
             Token::Not => ExprKind::Not(self.operand(depth + 1)?),
             Token::Bool(value) => ExprKind::Bool(value),
+            _ if self.dialect == Dialect::Spl => ExprKind::Name(unquote(word).unwrap_or_else(|_| word.into())),
             _ => ExprKind::Name(word.into()),
         };
         Ok(self.reader.expr(kind, start.to(self.last)))

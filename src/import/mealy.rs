@@ -13,7 +13,7 @@ use super::machine::{self, Machine};
 use super::passage::Passage;
 use super::reader::{Read, Reader, malformed};
 use crate::source::Span;
-use crate::syntax::ast::{Clause, ExprKind, Name};
+use crate::syntax::ast::{Clause, ExprId, ExprKind, Name};
 
 pub struct Edge<'a> {
     pub source: Name,
@@ -24,37 +24,44 @@ pub struct Edge<'a> {
     pub span: Span,
 }
 
+/// Reads a condition that is a slice of the passage.
+type ReadCondition = fn(&str, &Passage, &mut Reader) -> Read<ExprId>;
+
 /// A machine that takes each edge once, however often the file has it.
-#[derive(Default)]
 pub struct Mealy<'a> {
+    read_condition: ReadCondition,
     pub machine: Machine,
     seen: FxHashSet<([SmolStr; 4], Vec<&'a str>)>,
 }
 
 impl<'a> Mealy<'a> {
+    pub fn new(read_condition: ReadCondition) -> Self {
+        Self { read_condition, machine: Machine::default(), seen: FxHashSet::default() }
+    }
+
     pub fn add(&mut self, edge: Edge<'a>, text: &Passage<'a>, reader: &mut Reader) -> Read<()> {
         let names = [Some(&edge.source), edge.input.as_ref(), edge.output.as_ref(), Some(&edge.target)];
         let names = names.map(|name| name.map(|name| name.text.clone()).unwrap_or_default());
         if self.seen.insert((names, edge.conditions.clone())) {
             let mut transition = machine::transition(edge.input, edge.output, edge.target, edge.span);
-            transition.clauses = only_if_all(&edge.conditions, text, reader)?;
+            transition.clauses = self.only_if_all(&edge.conditions, text, reader)?;
             self.machine.state(&edge.source).transitions.push(transition);
         }
         Ok(())
     }
-}
 
-pub fn only_if_all<'a>(conditions: &[&'a str], text: &Passage<'a>, reader: &mut Reader) -> Read<Vec<Clause>> {
-    let mut guards = Vec::new();
-    for condition in conditions.iter().unique() {
-        let guard = guard::read(&text.part(condition), Dialect::Words, reader)?;
-        if !matches!(reader.tree.exprs[guard].kind, ExprKind::Bool(true)) {
-            guards.push(guard);
+    pub fn only_if_all(&self, conditions: &[&str], text: &Passage, reader: &mut Reader) -> Read<Vec<Clause>> {
+        let mut guards = Vec::new();
+        for condition in conditions.iter().unique() {
+            let guard = (self.read_condition)(condition, text, reader)?;
+            if !matches!(reader.tree.exprs[guard].kind, ExprKind::Bool(true)) {
+                guards.push(guard);
+            }
         }
+        let spans = guards.iter().map(|&guard| reader.tree.exprs[guard].span);
+        let Some(span) = spans.reduce(Span::to) else { return Ok(Vec::new()) };
+        Ok(machine::only_if(reader.chain(ExprKind::And, guards, span), span))
     }
-    let spans = guards.iter().map(|&guard| reader.tree.exprs[guard].span);
-    let Some(span) = spans.reduce(Span::to) else { return Ok(Vec::new()) };
-    Ok(machine::only_if(reader.chain(ExprKind::And, guards, span), span))
 }
 
 /// What stands between input and output. Where every label has spaces around a slash, a bare one is part of a symbol.
@@ -80,7 +87,7 @@ fn parts(line: &str) -> Option<[&str; 3]> {
 
 /// Reads text that [`is_listing`]. The first transition starts in the initial state.
 pub fn read_listing(text: &Passage, reader: &mut Reader) -> Read<()> {
-    let mut mealy = Mealy::default();
+    let mut mealy = Mealy::new(|condition, text, reader| guard::read(&text.part(condition), Dialect::Words, reader));
     let mut lines = text.lines().peekable();
     let features = lines.next_if(|line| !line.contains("--") && !line.contains("->"));
     mealy.machine.doc = features.map(|line| format!("Features: {}", line.split('\t').map(str::trim).join(", ")).into());

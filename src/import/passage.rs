@@ -24,6 +24,13 @@ impl<'a> Passage<'a> {
         Self { text, file: span.file, anchors: smallvec::smallvec![(0, span.start)] }
     }
 
+    /// Decoded text whose parts are not traced back: each is placed at the start of `span`.
+    pub fn somewhere_in(text: &'a str, span: Span) -> Self {
+        let mut passage = Self::at(text, span);
+        (1..=text.len()).for_each(|at| passage.anchor(at, span.start as usize));
+        passage
+    }
+
     /// A slice of a passage that has no escapes.
     pub fn part(&self, part: &'a str) -> Self {
         Self::at(part, self.span(part))
@@ -70,6 +77,16 @@ pub fn offset(part: &str, whole: &str) -> usize {
     let offset = part.as_ptr().addr().wrapping_sub(whole.as_ptr().addr());
     debug_assert!(offset <= whole.len(), "{part:?} is no slice of the text");
     offset
+}
+
+/// Given the bytes after an opening `"` one by one, says which is the closing one. A backslash escapes any byte.
+pub fn closing_quote() -> impl FnMut(u8) -> bool {
+    let mut escaping = false;
+    move |byte| {
+        let escaped = escaping;
+        escaping = !escaped && byte == b'\\';
+        !escaped && byte == b'"'
+    }
 }
 
 /// The width of the white space that starts a line, with a tab stop every 8 columns as in UVL's reference parser.

@@ -14,6 +14,7 @@ mod recovery;
 mod token;
 
 pub use format::format;
+pub(crate) use name::unquote;
 pub use name::{Quoted, Text};
 pub use parser::{parse, parse_setting};
 pub use print::print;

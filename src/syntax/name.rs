@@ -50,7 +50,7 @@ pub(super) fn is_invisible(c: char) -> bool {
 }
 
 /// The text that a name or a quoted token stands for, or the bytes of its first escape that means nothing.
-pub(super) fn unquote(written: &str) -> Result<SmolStr, Range<usize>> {
+pub(crate) fn unquote(written: &str) -> Result<SmolStr, Range<usize>> {
     let Some(mut rest) = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
         return Ok(written.into());
     };

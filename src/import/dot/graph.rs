@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::label::unescape;
-use crate::import::passage::Passage;
+use crate::import::passage::{Passage, closing_quote};
 use crate::import::reader::{Read, error, malformed, too_deep};
 use crate::source::{Code, Diagnostic, Span};
 use crate::syntax::ast::{MAX_NESTING, Name};
@@ -86,12 +86,7 @@ fn bump_to(lexer: &mut Lexer<Token>, closes: impl FnMut(u8) -> bool) -> bool {
 }
 
 fn quoted(lexer: &mut Lexer<Token>) -> bool {
-    let mut escaping = false;
-    bump_to(lexer, |byte| {
-        let escaped = escaping;
-        escaping = !escaped && byte == b'\\';
-        !escaped && byte == b'"'
-    })
+    bump_to(lexer, closing_quote())
 }
 
 fn html(lexer: &mut Lexer<Token>) -> bool {

@@ -4,10 +4,10 @@ use itertools::Itertools;
 use smol_str::SmolStr;
 
 use super::graph::Id;
-use crate::import::mealy;
+use crate::import::guard::{self, Dialect};
 use crate::import::passage::{Passage, offset};
-use crate::import::reader::{Read, malformed};
-use crate::syntax::ast::Name;
+use crate::import::reader::{Read, Reader, malformed};
+use crate::syntax::ast::{ExprId, Name};
 
 /// The longest entity that is decoded is `&#x10FFFF;`.
 const LONGEST_ENTITY: usize = 10;
@@ -26,8 +26,10 @@ pub fn steps<'a>(label: Id<'a>, separator: &str, text: &Passage) -> Read<Vec<Ste
         return rows.map(|row| html_row(row, text)).flatten_ok().collect();
     }
     let step = |line: &'a str| {
-        let (input, output) = split_unescaped(line, separator).unwrap_or((line, ""));
-        let (input, condition) = split_condition(input);
+        let (input, condition, output) = split_featured(line, separator).unwrap_or_else(|| {
+            let (input, output) = split_unescaped(line, separator).unwrap_or((line, ""));
+            (input, None, output)
+        });
         Step { input: symbol(input, unescape, text), output: symbol(output, unescape, text), condition }
     };
     let lines = lines(label.text);
@@ -37,12 +39,21 @@ pub fn steps<'a>(label: Id<'a>, separator: &str, text: &Passage) -> Read<Vec<Ste
     Ok(vec![step(label.text)])
 }
 
-/// Featured machines are drawn with `name@[(condition)]`. With any other brackets it is all one symbol.
-pub fn split_condition(label: &str) -> (&str, Option<&str>) {
-    match mealy::split_condition(label) {
-        (name, Some(condition)) if condition.starts_with('(') && condition.ends_with(')') => (name, Some(condition)),
-        _ => (label, None),
-    }
+/// `input@[condition] / output`, where the condition may hold a slash of its own.
+fn split_featured<'a>(line: &'a str, separator: &str) -> Option<(&'a str, Option<&'a str>, &'a str)> {
+    let (input, rest) = line.split_once("@[").filter(|(input, _)| split_unescaped(input, separator).is_none())?;
+    rest.match_indices(']').find_map(|(end, _)| {
+        let after = rest[end + 1..].trim_start();
+        Some((input, Some(&rest[..end]), if after.is_empty() { after } else { after.strip_prefix('/')? }))
+    })
+}
+
+/// Reads what is in `@[...]`. splc writes it with signs, and the tools for featured Mealy machines with words.
+pub fn condition(written: &str, text: &Passage, reader: &mut Reader) -> Read<ExprId> {
+    let (plain, span) = (unescape(written), text.span(written));
+    let dialect = if plain.contains(['!', '&', '|', '<', '"']) { Dialect::Spl } else { Dialect::Words };
+    let passage = if plain == written { Passage::at(&plain, span) } else { Passage::somewhere_in(&plain, span) };
+    guard::read(&passage, dialect, reader)
 }
 
 fn symbol(written: &str, decode: fn(&str) -> SmolStr, text: &Passage) -> Option<Name> {

@@ -18,7 +18,7 @@ use crate::syntax::ast::Name;
 pub fn read(text: &Passage, reader: &mut Reader) -> Read<()> {
     let graph = Graph::parse(text)?;
     let markers = markers(&graph);
-    let mut mealy = Mealy::default();
+    let mut mealy = Mealy::new(label::condition);
     for (node, _) in graph.nodes.iter().zip(&markers).filter(|&(_, &is_marker)| !is_marker) {
         add_state(node, &mut mealy, text, reader)?;
     }
@@ -27,8 +27,10 @@ pub fn read(text: &Passage, reader: &mut Reader) -> Read<()> {
     let separator = mealy::separator(labels.map(|label| label.text));
     for edge in edges() {
         let mut steps = label::steps(edge.label.unwrap_or_default(), separator, text)?;
-        if steps.is_empty() {
+        if edge.label.is_none() {
             reader.sloppy_once(edge.span, "this edge has no label", "read as an internal step");
+        }
+        if steps.is_empty() {
             steps.push(Step::default());
         }
         for Step { input, output, condition } in steps {
@@ -62,9 +64,11 @@ fn add_state<'a>(node: &Node<'a>, mealy: &mut Mealy, text: &Passage<'a>, reader:
         let message = "this is a Moore machine, with outputs on its states";
         return Err(error(Code::Unsupported, text.span(label), message, "splc reads `input / output` on edges"));
     }
+    let condition = mealy::split_condition(label).1.filter(|_| label::unescape(label) != node.name.text);
+    let clauses = mealy.only_if_all(condition.as_slice(), text, reader)?;
     let state = mealy.machine.state(&node.name);
     state.is_final = node.has("shape", &["doublecircle"]) || node.has("peripheries", &["2"]);
-    state.clauses = mealy::only_if_all(label::split_condition(label).1.as_slice(), text, reader)?;
+    state.clauses = clauses;
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! Other tools' files: what they are read as, and what is said when they cannot be.
 
 mod bad_input;
+mod commands;
 mod feature_models;
 mod machines;
 mod uvl;
