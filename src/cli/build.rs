@@ -18,6 +18,9 @@ use crate::suite::Outcome as GoalOutcome;
 pub struct Arguments {
     #[command(flatten)]
     input: Input,
+    /// Further machine files: each file is then one product of a family, for a complete suite
+    #[arg(value_name = "MORE")]
+    family: Vec<PathBuf>,
     /// Only this suite; may be given several times
     #[arg(long, value_name = "NAME")]
     suite: Vec<String>,
@@ -60,7 +63,8 @@ pub fn run(arguments: &Arguments) -> Outcome {
     }
     let progress = Progress::start();
     let mut compiler = Compiler::new(&Disk).observed_by(&progress);
-    let project = compiler.load(&arguments.input.file, arguments.input.features.as_deref());
+    let files = std::iter::once(&arguments.input.file).chain(&arguments.family).map(PathBuf::as_path).collect_vec();
+    let project = compiler.load_family(&files, arguments.input.features.as_deref());
     let mut project = report::finish(&mut compiler, project)?;
     let (suites, model, product) = (arguments.suite.clone(), arguments.model.clone(), arguments.product.clone());
     let suites =

@@ -2,12 +2,13 @@
 
 mod build;
 mod check;
+mod cover;
 mod disk;
 mod explain;
 mod fmt;
 mod graph;
-mod products;
 mod import;
+mod products;
 mod progress;
 mod report;
 mod settings;
@@ -34,6 +35,8 @@ enum Command {
     /// Count, list, analyze or sample the products of a feature model
     #[command(subcommand)]
     Products(products::Question),
+    /// Measure and validate existing tests
+    Cover(Box<cover::Arguments>),
     /// Draw a model or the features, for Graphviz
     Graph(graph::Arguments),
     /// Print another tool's file as .spl
@@ -74,6 +77,7 @@ pub fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments),
         Command::Build(arguments) => build::run(&arguments),
         Command::Products(question) => products::run(&question),
+        Command::Cover(arguments) => cover::run(&arguments),
         Command::Graph(arguments) => graph::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),
         Command::Fmt(arguments) => fmt::run(&arguments),

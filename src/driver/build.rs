@@ -52,6 +52,9 @@ impl From<&str> for Flag {
 impl Compiler<'_> {
     /// Generates suites.
     pub fn build(&mut self, project: &mut Project, request: &BuildRequest) -> Option<Vec<BuiltSuite>> {
+        if !project.family.is_empty() {
+            return Some(vec![self.build_family(project, request)?]);
+        }
         let suites = self.requested_suites(project, request)?;
         self.unless_it_fails(|compiler| compiler.findings(project, Condition::TRUE, Depth::Errors))?;
         let built = suites.iter().map(|declared| {
@@ -131,7 +134,12 @@ impl Compiler<'_> {
     }
 
     /// `open` are the suites that are waiting for this one, because they extend it.
-    fn build_one(&mut self, project: &mut Project, declared: &SuiteDeclaration, open: &mut Vec<Name>) -> Option<Suite> {
+    pub(super) fn build_one(
+        &mut self,
+        project: &mut Project,
+        declared: &SuiteDeclaration,
+        open: &mut Vec<Name>,
+    ) -> Option<Suite> {
         open.push(declared.name.clone());
         let mut earlier = Vec::new();
         for name in &declared.settings.extend {
@@ -142,7 +150,7 @@ impl Compiler<'_> {
                     return None;
                 }
                 Earlier::Suite(base) => earlier.extend(
-                    self.build_one(project, &base, open)?.tests.iter().map(|test| WrittenTest::of(test, name.span)),
+                    self.build_one(project, &base, open)?.tests.iter().map(|test| WrittenTest::of(&test, name.span)),
                 ),
             }
         }
@@ -153,6 +161,7 @@ impl Compiler<'_> {
             name,
             doc,
             model,
+            family: &project.family.iter().map(|&id| &project.models[id]).collect_vec(),
             features,
             declared: products,
             settings: &declared.settings,
@@ -190,7 +199,7 @@ impl Compiler<'_> {
     /// The tests in a saved suite or a file of traces.
     pub(super) fn tests_in(&mut self, path: &Name, model: &Model) -> Option<Vec<WrittenTest>> {
         let file = self.read(&self.resolve(path), Some(path.span))?;
-        self.diagnostics.ok(read_tests(file, &self.sources[file].text, model))
+        self.diagnostics.ok(read_tests(file, &self.sources[file].text, model)).map(Iterator::collect)
     }
 }
 

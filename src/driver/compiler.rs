@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Project;
+use super::family::name_members;
 use super::load::load_program;
 use crate::check::check;
 use crate::explore::{Graph, Refusals};
@@ -40,14 +41,24 @@ impl<'a> Compiler<'a> {
     /// Reads a `.spl` file or another tool's, with everything that it names; checks names and types; and lowers it.
     /// `features` is a file with a feature model to add.
     pub fn load(&mut self, path: &Path, features: Option<&Path>) -> Option<Project> {
-        let program = self.unless_it_fails(|compiler| load_program(compiler, &[path], features))?;
+        self.load_family(&[path], features)
+    }
+
+    /// As [`Self::load`], but several files are the products of one family, in that order.
+    pub fn load_family(&mut self, paths: &[&Path], features: Option<&Path>) -> Option<Project> {
+        let mut program = self.unless_it_fails(|compiler| load_program(compiler, paths, features))?;
+        name_members(&mut program, &self.sources);
         let mut spec = self.unless_it_fails(|compiler| {
             let spec = check(&program, &mut compiler.diagnostics);
             compiler.allowed.extend(&spec.allowed);
             spec
         })?;
         let models = spec.machines.values().map(|machine| lower_machine(machine, &mut spec.conditions)).collect();
-        Some(Project { spec, models })
+        let mut project = Project { spec, models, family: Vec::new() };
+        if paths.len() > 1 {
+            project.family = project.main_models();
+        }
+        Some(project)
     }
 
     /// Looks for everything that `splc check` reports beyond names and types. `product` narrows that to one product.
@@ -59,7 +70,7 @@ impl<'a> Compiler<'a> {
         within.into_iter().for_each(|within| self.findings(project, within, Depth::All));
     }
 
-    pub(super) fn findings(&mut self, Project { spec, models }: &mut Project, within: Condition, depth: Depth) {
+    pub(super) fn findings(&mut self, Project { spec, models, .. }: &mut Project, within: Condition, depth: Depth) {
         let family = Family { features: &spec.features, declared: &spec.products, within, observer: self.observer };
         if depth == Depth::All {
             self.diagnostics.extend(lint_features(family, &spec.conditions));
@@ -84,6 +95,7 @@ impl<'a> Compiler<'a> {
                     &spec.products,
                     &suite.settings,
                 ));
+                self.diagnostics.ok(crate::generate::check_complete(&suite.settings));
                 super::build::check_extend(self, spec, &models[suite.machine], &suite);
             }
         }

@@ -2,6 +2,8 @@
 
 mod build;
 mod compiler;
+mod cover;
+mod family;
 mod load;
 mod products;
 mod project;
@@ -11,6 +13,7 @@ mod text;
 
 pub use build::{BuildRequest, Flag};
 pub use compiler::Compiler;
+pub use cover::CoverRequest;
 pub use products::{Cause, FeatureFinding, FindingKind, ProductAnalysis, ProductRequest, Reason, Reasons};
 pub use project::{BuiltSuite, Project};
 pub use sample::{Over, ProductSample, Sampling};

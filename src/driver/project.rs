@@ -17,6 +17,8 @@ pub struct Project {
     pub spec: Spec,
     /// Each machine of the spec, lowered.
     pub models: PrimaryMap<MachineId, Model>,
+    /// If several files were loaded, their machines, each of which is one product.
+    pub family: Vec<MachineId>,
 }
 
 /// A suite, and the model that it is for.
@@ -29,6 +31,13 @@ pub struct BuiltSuite {
 impl Project {
     /// Writes suites, one after the other, in one format.
     pub fn emit(&self, suites: &[BuiltSuite], format: Format, out: &mut impl Write) -> io::Result<()> {
+        if let ([built], Format::Dot, [_, ..]) = (suites, format, &self.family[..]) {
+            return write_suites(
+                format,
+                &self.family.iter().map(|&id| (&built.suite, self.subject(id))).collect_vec(),
+                out,
+            );
+        }
         write_suites(format, &suites.iter().map(|built| (&built.suite, self.subject(built.model))).collect_vec(), out)
     }
 
@@ -38,8 +47,6 @@ impl Project {
 
     /// The condition that only this product satisfies.
     pub fn condition_of(&mut self, product: &Assignment) -> Condition {
-        let Spec { features, conditions, .. } = &mut self.spec;
-        let literals = features.visible().map(|(var, _)| conditions.literal(var.is(product.is_on(var)))).collect_vec();
-        conditions.and(literals)
+        self.spec.features.condition_of(product, &mut self.spec.conditions)
     }
 }

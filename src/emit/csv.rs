@@ -17,7 +17,7 @@ pub fn write(suite: &Suite, with_header: bool, out: &mut impl Write) -> io::Resu
         row(HEADER)?;
     }
     let no_step = Step::default();
-    for test in &suite.tests {
+    for test in suite.tests.iter() {
         let mut whole = [test.condition.to_string(), test.products.join(", "), test.tags.join(", ")];
         let steps =
             test.steps.iter().map(|step| &**step).zip(1..).chain(test.steps.is_empty().then_some((&no_step, 0)));

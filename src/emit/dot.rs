@@ -28,7 +28,7 @@ pub fn write_model(
     paint: Paint,
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let steps = || paint.suite.iter().flat_map(|suite| &suite.tests).flat_map(|test| &test.steps);
+    let steps = || paint.suite.iter().flat_map(|suite| suite.tests.endings()).flat_map(|(_, steps)| steps);
     let visited: FxHashSet<&str> = steps().flat_map(|step| [&*step.from, &*step.to]).collect();
     let taken: FxHashSet<&str> = steps().filter_map(|step| step.via.as_deref()).collect();
     let color = |is_taken: bool| paint.suite.map_or("", |_| if is_taken { TAKEN } else { MISSED });

@@ -3,6 +3,7 @@
 mod csv;
 mod diagram;
 mod dot;
+mod measurement;
 mod text;
 mod traces;
 
@@ -10,6 +11,7 @@ use std::io::{self, Write};
 
 pub use diagram::write_feature_diagram;
 pub use dot::{Paint, write_model};
+pub use measurement::write_measurement;
 pub use text::{Plain, write_product};
 
 use crate::ir::Model;

@@ -14,8 +14,11 @@ pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "  size: {}", suite.sizes())?;
     suite.configurations.iter().try_for_each(|configurations| writeln!(out, "  configurations: {configurations}"))?;
     out.write_all(if suite.products.is_empty() { b"" } else { b"\n" })?;
-    suite.products.iter().try_for_each(|product| write_product(product, out))?;
-    suite.tests.iter().try_for_each(|test| write_test(test, out))?;
+    for product in &suite.products {
+        write_product(product, out)?;
+        product.size.iter().try_for_each(|size| writeln!(out, "  size {size}"))?;
+    }
+    suite.tests.iter().try_for_each(|test| write_test(&test, out))?;
     let mut separator = "\n";
     for goal in &suite.goals {
         let (outcome, reason) = match &goal.outcome {

@@ -5,17 +5,23 @@ use std::io::{self, Write};
 use crate::suite::Suite;
 
 pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
-    for test in &suite.tests {
-        let mut separator: &[u8] = b"";
-        for (action, refused) in test.steps.iter().filter_map(|step| Some((step.action.as_deref()?, step.refused))) {
-            out.write_all(std::mem::replace(&mut separator, b"\t"))?;
-            out.write_all(if refused { b"!" } else { b"" })?;
-            if action.bytes().any(|byte| byte.is_ascii_control()) {
-                out.write_all(action.replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r").as_bytes())?;
-            } else {
-                out.write_all(action.as_bytes())?;
+    // The line has a tab before every action. `ends` has its length after each step, so that tests can share a start.
+    let (mut line, mut ends) = (Vec::new(), vec![0]);
+    for (shared, steps) in suite.tests.endings() {
+        ends.truncate(shared + 1);
+        line.truncate(ends[shared]);
+        for step in steps {
+            if let Some(action) = &step.action {
+                line.extend_from_slice(if step.refused { b"\t!" } else { b"\t" });
+                if action.bytes().any(|byte| byte.is_ascii_control()) {
+                    line.extend(action.replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r").bytes());
+                } else {
+                    line.extend_from_slice(action.as_bytes());
+                }
             }
+            ends.push(line.len());
         }
+        out.write_all(line.get(1..).unwrap_or_default())?;
         out.write_all(b"\n")?;
     }
     Ok(())

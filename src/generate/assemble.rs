@@ -96,7 +96,7 @@ pub fn suite(
         lower_bound: plan.bound,
         configurations: super::configurations::measure(job, &plan.products, conditions),
         products: product_order.iter().map(|&index| products[index].clone()).collect(),
-        tests,
+        tests: tests.into(),
         goals: listed,
         dropped,
     })

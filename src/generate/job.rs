@@ -23,6 +23,8 @@ pub struct Job<'a> {
     pub name: SmolStr,
     pub doc: Option<Box<str>>,
     pub model: &'a Model,
+    /// Machines that are each one product of a complete suite. Empty unless several files make a family.
+    pub family: &'a [&'a Model],
     pub features: &'a FeatureModel,
     /// The products that the spec declares.
     pub declared: &'a [Product],
@@ -40,6 +42,9 @@ impl Job<'_> {
 
 pub fn generate(job: &Job, conditions: &mut Conditions) -> Result<Suite, Box<Diagnostic>> {
     let Job { model, features, settings, .. } = *job;
+    if settings.cover.contains(&Criterion::Complete) {
+        return super::conformance::complete_suite(job, conditions);
+    }
     let scope = Scope::new(model, settings)?;
     let chosen = chosen_products(job, conditions)?;
     let wants_refusals = settings.cover.contains(&Criterion::Refusals);
@@ -76,7 +81,7 @@ pub fn generate(job: &Job, conditions: &mut Conditions) -> Result<Suite, Box<Dia
 }
 
 /// The rules that provably no product takes, in order.
-fn dead_rules(job: &Job, graph: &Graph, conditions: &mut Conditions) -> Vec<RuleId> {
+pub(super) fn dead_rules(job: &Job, graph: &Graph, conditions: &mut Conditions) -> Vec<RuleId> {
     let goals = Goals::elements(job.model, graph);
     let course = Course::new(&goals, &Scope::anywhere(), &[]);
     let mut search = Search::new((&course, graph, Limits::default()), job.features, conditions, Condition::TRUE);

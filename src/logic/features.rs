@@ -175,6 +175,12 @@ impl FeatureModel {
         self.sources.iter().rposition(|source| source.expand().is_some_and(of_tree)).map_or(0, |last| last + 1)
     }
 
+    /// The condition that only this product satisfies.
+    pub fn condition_of(&self, product: &Assignment, conditions: &mut Conditions) -> Condition {
+        let literals: Vec<_> = self.visible().map(|(var, _)| conditions.literal(var.is(product.is_on(var)))).collect();
+        conditions.and(literals)
+    }
+
     pub fn find(&self, name: &str) -> Option<Var> {
         self.names.get(name).copied()
     }

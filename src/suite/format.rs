@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
+use super::TestList;
 use crate::check::Criterion;
 
 pub const FORMAT: &str = "splc-suite/1";
@@ -28,7 +29,8 @@ pub struct Suite {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub configurations: Option<Configurations>,
     pub products: Vec<Product>,
-    pub tests: Vec<Test>,
+    #[schemars(with = "Vec<Test>")]
+    pub tests: TestList,
     /// Every goal, with what became of it.
     pub goals: Vec<GoalOutcome>,
     /// The tests named by `extend` that could not be kept.
@@ -88,6 +90,21 @@ pub struct Product {
     pub name: SmolStr,
     /// Every feature that is on.
     pub features: Vec<SmolStr>,
+    /// Only in a complete suite.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub size: Option<ProductSize>,
+}
+
+/// A product's part of a complete suite, in inputs plus resets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ProductSize {
+    /// The tests whose inputs no earlier product has as a test, and `extend` did not give.
+    pub new: u64,
+    /// All the tests that it runs.
+    pub whole: u64,
+    /// Its suite if it had nothing to build on.
+    pub afresh: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -106,7 +123,7 @@ pub struct Test {
     pub steps: Vec<Arc<Step>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Step {
     pub from: SmolStr,
@@ -127,7 +144,7 @@ pub struct Step {
     pub doc: Option<Box<str>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Output {
     pub name: SmolStr,
 }

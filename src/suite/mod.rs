@@ -1,17 +1,21 @@
 //! The [`Suite`] that every back end reads, and what can be established about tests by replaying them on a model.
 
 mod format;
+mod list;
 mod matching;
+mod measurement;
 mod naming;
 mod replay;
 mod saved;
 mod summary;
 
 pub use format::{
-    Configurations, Coverage, Dropped, FORMAT, GoalOutcome, LowerBound, Outcome, Output, Product, Size, Step, Suite,
-    Test,
+    Configurations, Coverage, Dropped, FORMAT, GoalOutcome, LowerBound, Outcome, Output, Product, ProductSize, Size,
+    Step, Suite, Test,
 };
+pub use list::{Packed, StepId, TestList};
 pub use matching::{Matcher, Mismatch};
+pub use measurement::{Finding, MeasuredGoal, MeasuredTest, Measurement, Survivor, SurvivorStep};
 pub use naming::{ProductNames, name_tests};
 pub use replay::{Replay, Steps};
 pub use saved::{read_products, read_suites, read_tests};

@@ -15,15 +15,23 @@ use crate::logic::{Assignment, FeatureModel, Propagator, Var};
 pub fn name_tests(tests: &mut [Test]) {
     let taken = tests.iter().map(|test| test.name.clone()).collect();
     let unnamed = tests.iter_mut().filter(|test| test.name.is_empty()).collect_vec();
-    let parts = unnamed.iter().map(|test| {
-        let content = test.steps.iter().flat_map(|step| {
-            let action = [step.action.as_deref().unwrap_or_default(), if step.refused { "!" } else { "" }, &step.to];
-            action.into_iter().chain(step.expect.iter().map(|output| output.name.as_str()))
-        });
-        (stem(test.steps.iter().filter_map(|step| step.action.as_deref()), "start"), digest(content))
-    });
+    let parts = unnamed.iter().map(|test| name_parts(test));
     let names = distinct(&parts.collect_vec(), taken);
     unnamed.into_iter().zip(names).for_each(|(test, name)| test.name = name);
+}
+
+/// A name for one of so many tests that their names cannot be compared: the whole hash makes it distinct.
+pub(super) fn long_name(test: &Test) -> SmolStr {
+    let (stem, hash) = name_parts(test);
+    format_smolstr!("{stem}_{:016x}", hash ^ digest([test.condition.as_str()].into_iter()))
+}
+
+fn name_parts(test: &Test) -> (String, u64) {
+    let content = test.steps.iter().flat_map(|step| {
+        let action = [step.action.as_deref().unwrap_or_default(), if step.refused { "!" } else { "" }, &step.to];
+        action.into_iter().chain(step.expect.iter().map(|output| output.name.as_str()))
+    });
+    (stem(test.steps.iter().filter_map(|step| step.action.as_deref()), "start"), digest(content))
 }
 
 /// Describes products of one feature model.
@@ -58,6 +66,7 @@ impl<'a> ProductNames<'a> {
         let describe = |(name, product): &(Option<SmolStr>, &Assignment)| Product {
             name: name.clone().or_else(|| names.next()).unwrap_or_default(),
             features: self.features.names_in(product).cloned().collect(),
+            size: None,
         };
         products.iter().map(describe).collect()
     }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use itertools::Either;
 use serde::Deserialize;
 use smol_str::{SmolStr, format_smolstr};
 
@@ -13,8 +14,16 @@ use crate::source::{Code, Diagnostic, FileId, Span};
 use crate::syntax::ast::Name;
 
 /// The tests in a file, for a model. Of several suites in a JSON file, those for other models are left out.
-pub fn read_tests(file: FileId, text: &str, model: &Model) -> Result<Vec<WrittenTest>, Box<Diagnostic>> {
-    if text.trim_start().starts_with('{') { read_json(file, text, model) } else { Ok(read_traces(file, text, model)) }
+pub fn read_tests(
+    file: FileId,
+    text: &str,
+    model: &Model,
+) -> Result<impl Iterator<Item = WrittenTest>, Box<Diagnostic>> {
+    Ok(if text.trim_start().starts_with('{') {
+        Either::Left(read_json(file, text, model)?.into_iter())
+    } else {
+        Either::Right(read_traces(file, text, model))
+    })
 }
 
 /// The suites in a JSON file.
@@ -89,10 +98,10 @@ fn read_json(file: FileId, text: &str, model: &Model) -> Result<Vec<WrittenTest>
         suites.retain(|suite| suite.model == model.name);
     }
     let mut at = 0;
-    let tests = suites.iter().flat_map(|suite| &suite.tests).map(|test| {
+    let tests = suites.iter().flat_map(|suite| suite.tests.iter()).map(|test| {
         let found = text[at..].find(test.name.as_str()).map(|offset| at + offset);
         at = found.unwrap_or(at);
-        WrittenTest::of(test, Span::new(file, at..at + found.map_or(0, |_| test.name.len())))
+        WrittenTest::of(&test, Span::new(file, at..at + found.map_or(0, |_| test.name.len())))
     });
     Ok(tests.collect())
 }
@@ -112,10 +121,10 @@ impl WrittenTest {
     }
 }
 
-fn read_traces(file: FileId, text: &str, model: &Model) -> Vec<WrittenTest> {
+fn read_traces(file: FileId, text: &str, model: &Model) -> impl Iterator<Item = WrittenTest> {
     let actions: rustc_hash::FxHashSet<&str> = model.actions.values().map(SmolStr::as_str).collect();
-    let span = |part: &str| span_of(file, text, part);
-    let step = |field: &str| {
+    let span = move |part: &str| span_of(file, text, part);
+    let step = move |field: &str| {
         // What names an action is that action. Only otherwise are blanks, escapes and the mark of a refusal read.
         let plain = if actions.contains(field) {
             field.to_owned()
@@ -133,10 +142,10 @@ fn read_traces(file: FileId, text: &str, model: &Model) -> Vec<WrittenTest> {
         }
     };
     let lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
-    let test = |(index, line): (usize, &str)| WrittenTest {
+    let test = move |(index, line): (usize, &str)| WrittenTest {
         name: Name::new(format_smolstr!("line_{}", index + 1), span(line)),
         doc: None,
-        steps: line.split('\t').filter(|field| !field.trim().is_empty()).map(step).collect(),
+        steps: line.split('\t').filter(|field| !field.trim().is_empty()).map(&step).collect(),
     };
-    lines.map(test).collect()
+    lines.map(test)
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::{Configurations, Coverage, Suite};
+use super::{Configurations, Coverage, ProductSize, Suite};
 use crate::syntax::Quoted;
 
 /// A share with at most two decimals, rounded down, so that only everything is 100%.
@@ -61,6 +61,17 @@ impl fmt::Display for Configurations {
     }
 }
 
+impl fmt::Display for ProductSize {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { new, whole, afresh } = *self;
+        if new == whole && new == afresh {
+            write!(f, "{whole}")
+        } else {
+            write!(f, "{whole} to run, {new} new against {afresh} afresh")
+        }
+    }
+}
+
 impl Suite {
     /// Its name, coverage and sizes.
     pub fn summary(&self) -> String {
@@ -75,6 +86,22 @@ impl Suite {
             measure(size.tests as u64, "test", bound.tests.map(|bound| bound as u64)),
             measure(size.steps, "step", bound.steps),
         ];
-        measures.into_iter().chain(size.cost.map(|cost| format!("cost {cost}"))).join(", ")
+        measures.into_iter().chain(size.cost.map(|cost| format!("cost {cost}"))).join(", ") + &self.reuse()
+    }
+
+    /// A complete suite's size over all its products, and what building on earlier tests has saved.
+    fn reuse(&self) -> String {
+        let add = |a: ProductSize, b: ProductSize| ProductSize {
+            new: a.new + b.new,
+            whole: a.whole + b.whole,
+            afresh: a.afresh + b.afresh,
+        };
+        match self.products.iter().filter_map(|product| product.size).reduce(add) {
+            None => String::new(),
+            Some(size) if size.new < size.afresh => {
+                format!("; size {size} ({} saved)", percentage(size.afresh - size.new, size.afresh))
+            }
+            Some(size) => format!("; size {size}"),
+        }
     }
 }

@@ -11,7 +11,7 @@ const METHODS: [Method; 5] = [Method::Best, Method::P, Method::W, Method::Wp, Me
 
 /// Whether some wrong machine with at most `bound` states passes `tests`.
 fn has_survivor(spec: &Mealy, tests: &[Word], bound: usize) -> bool {
-    assert!(tests.iter().all(|test| spec.defined(State::INITIAL, test) == test), "a test leaves the specification");
+    assert!(tests.iter().all(|test| spec.defines(State::INITIAL, test)), "a test leaves the specification");
     let runs = tests.iter().map(|test| Run { rest: test, expected: State::INITIAL, actual: State::INITIAL });
     can_be_finished(spec, &Mealy::new(bound, spec.inputs().len()), 1, runs.collect())
 }
@@ -94,8 +94,8 @@ fn no_wrong_machine_passes_a_generated_suite() {
             let (spec, words) = (Spec::new(machine).unwrap(), tests.words());
             assert!(!has_survivor(machine, &words, spec.bound(options.extra_states)), "seed {seed}");
             assert_eq!(member.whole, words.iter().map(|word| word.len() as u64 + 1).sum::<u64>(), "seed {seed}");
-            for kept in given.iter().map(|word| machine.defined(State::INITIAL, word)) {
-                assert!(kept.is_empty() || words.iter().any(|word| word.starts_with(kept)), "seed {seed}");
+            for kept in given.iter().filter(|word| machine.defines(State::INITIAL, word)) {
+                assert!(words.iter().any(|word| word.starts_with(kept)), "seed {seed}");
             }
         }
     }

@@ -17,7 +17,7 @@ use super::probe::{Search, Site};
 use super::proof::{Evidence, Place, converges, counts_states, settle};
 use super::table::{State, Word};
 use super::terrain::Terrain;
-use super::trie::{Node, Tests};
+use super::trie::Tests;
 
 /// The choices that differ from try to try.
 #[derive(Clone, Copy, Debug)]
@@ -79,7 +79,7 @@ impl<'a> Builder<'a> {
         let counting = (!terrain.converges).then(|| Counting::new(terrain.spec, cover, terrain.bound));
         let enough = counting.as_ref().and_then(|counting| counting.closing(&counting.start()));
         for state in machine.states().filter(|state| enough.is_none_or(|clique| clique.contains(state.index()))) {
-            tests.insert(Node::ROOT, &cover.word(state));
+            tests.add(&cover.word(state));
         }
         // A plan would pay debts for states that the suite need not reach.
         let is_planned = enough.is_none() || style.words == Per::Rival;

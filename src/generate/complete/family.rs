@@ -1,6 +1,6 @@
 //! The suites of a family, product by product, each built on the tests of those before it.
 //!
-//! This is the strategy of Capellari, Gimenes, Simão and Endo (2012), with three changes: a product draws on all
+//! This is the strategy of Capellari, Gimenes, Simão and Endo (2012), with three changes: a product draws on many
 //! earlier products and not only the last, it drops the reused tests that it does not need, and it starts afresh when
 //! that is cheaper. Tests are reused as input sequences; their expected outputs are always the product's own.
 
@@ -14,12 +14,13 @@ use super::search::Job;
 use super::spec::Spec;
 use super::table::{Mealy, State, Word};
 use super::terrain::Terrain;
-use super::trie::{Node, Tests};
+use super::trie::Tests;
 use super::{Method, Options, Refusal};
 use crate::logic::Observer;
 
 /// The earlier tests that one product looks at may be this many times the size of a suite of its own.
 const MOST_OFFERED: u64 = 8;
+const MOST_SUITES_OFFERED: usize = 64;
 
 /// One product's place in a family. Sizes are inputs plus resets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,13 +43,20 @@ pub struct Family<'a> {
     earlier: FxHashSet<Word>,
     /// How many of the suites `earlier` holds. The last is only added when another product comes.
     recorded: usize,
+    size: usize,
 }
 
 impl<'a> Family<'a> {
-    /// Every suite will contain the `given` tests, as far as they are defined. All machines must number inputs alike.
+    /// Every suite will contain those of the `given` tests that its machine defines. All machines must number inputs alike.
     pub fn new(options: Options, given: &'a [Word], observer: &'a dyn Observer) -> Self {
         let (members, earlier) = Default::default();
-        Self { options, given, observer, suites: Vec::new(), members, earlier, recorded: 0 }
+        Self { options, given, observer, suites: Vec::new(), members, earlier, recorded: 0, size: 1 }
+    }
+
+    /// Says how many products are to come. A large family spends less on each.
+    #[must_use]
+    pub fn of_size(self, size: usize) -> Self {
+        Self { size, ..self }
     }
 
     /// The suites so far. Products that behave alike share one.
@@ -87,7 +95,7 @@ impl<'a> Family<'a> {
             return Err(Refusal::Size(estimate));
         }
         let kept: Vec<Word> =
-            self.given.iter().map(|word| spec.machine.defined(State::INITIAL, word).to_vec()).collect();
+            self.given.iter().filter(|word| spec.machine.defines(State::INITIAL, word)).cloned().collect();
         let stock = Stock { kept: &kept, earlier: &self.earlier };
         let is_alone = kept.is_empty() && self.earlier.is_empty();
         if matches!(method, Method::W | Method::Wp | Method::Hsi) {
@@ -99,7 +107,7 @@ impl<'a> Family<'a> {
             return Ok((self.absorb(spec, &tests, &stock, afresh), Some(afresh)));
         }
         let terrain = Terrain::new(spec, &cover, extra_states);
-        let job = Job { terrain: &terrain, options: self.options, observer: self.observer };
+        let job = Job { terrain: &terrain, options: self.options, products: self.size, observer: self.observer };
         let fresh = job.search(&Stock { kept: &[], earlier: &FxHashSet::default() }, &[], None);
         if is_alone {
             return Ok((fresh.tests, None));
@@ -112,9 +120,9 @@ impl<'a> Family<'a> {
     fn offer(&self, spec: &Spec, afresh: u64) -> Vec<Word> {
         let mut seen = FxHashSet::default();
         let mut size = 0;
-        let words = self.suites.iter().rev().flat_map(Tests::words);
+        let words = self.suites.iter().rev().take(MOST_SUITES_OFFERED).flat_map(Tests::words);
         words
-            .filter(|word| spec.machine.defined(State::INITIAL, word).len() == word.len() && seen.insert(word.clone()))
+            .filter(|word| spec.machine.defines(State::INITIAL, word) && seen.insert(word.clone()))
             .take_while(|word| {
                 size += word.len() as u64 + 1;
                 size <= MOST_OFFERED * afresh
@@ -130,7 +138,7 @@ impl<'a> Family<'a> {
         for word in offered {
             let stem = (1..word.len()).map(|length| &word[..length]).find(|stem| tests.has_test(stem));
             if stem.is_some_and(|stem| !self.earlier.contains(stem) && word.len() <= 2 * stem.len()) {
-                tests.insert(Node::ROOT, &word);
+                tests.add(&word);
             }
         }
         tests

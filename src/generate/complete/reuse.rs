@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::build::Start;
 use super::table::{Input, Word};
-use super::trie::{Node, Tests};
+use super::trie::Tests;
 
 /// A new test must be written and reviewed as well as run, so each of its inputs counts this many times over.
 const NEW_WEIGHT: u64 = 4;
@@ -22,8 +22,8 @@ impl Stock<'_> {
         let is_earlier = |word: &W| !self.earlier.is_empty() && self.earlier.contains(word.as_ref());
         let mut tests: Tests = words.clone().into_iter().filter(is_earlier).collect();
         let sealed = tests.nodes();
-        words.into_iter().filter(|word| !is_earlier(word)).for_each(|word| _ = tests.insert(Node::ROOT, word.as_ref()));
-        self.kept.iter().for_each(|word| _ = tests.insert(Node::ROOT, word));
+        words.into_iter().filter(|word| !is_earlier(word)).for_each(|word| tests.add(word.as_ref()));
+        self.kept.iter().for_each(|word| tests.add(word));
         Start { tests, sealed }
     }
 

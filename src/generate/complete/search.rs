@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use super::polish::Polish;
+use super::proof::proves;
 use super::reuse::Stock;
 use super::table::Word;
 use super::terrain::Terrain;
@@ -13,9 +14,14 @@ use crate::logic::{Budget, Observer};
 /// Cutting and repairing proves the whole suite again for each change, which pays only with this few places to identify.
 const MOST_POLISHED: u64 = 300;
 
+/// A larger family divides the work of this many products among its own.
+const FULL_SHARES: u64 = 32;
+
 pub struct Job<'a> {
     pub terrain: &'a Terrain<'a>,
     pub options: Options,
+    /// The size of the family.
+    pub products: usize,
     pub observer: &'a dyn Observer,
 }
 
@@ -26,6 +32,7 @@ impl Job<'_> {
         // With extra states, passes differ little from each other.
         let most = if extra_states == 0 { 70_000_000 } else { 20_000_000 };
         let work = (200_000 * transitions as u64).min(most) + 1_000 * places.min(300_000);
+        let work = work * FULL_SHARES / FULL_SHARES.max(self.products as u64);
         Budget::new(task, work / 100 * percent * u64::from(self.options.effort), self.observer)
     }
 
@@ -52,6 +59,7 @@ impl Job<'_> {
                 polish.drop_idle(&mut best, &mut self.budget("dropping reused tests", 100));
             }
         }
+        debug_assert!(proves(terrain.spec, &best.cover, &best.tests, extra_states, u64::MAX).0);
         best
     }
 }

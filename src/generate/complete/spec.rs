@@ -12,6 +12,9 @@ use super::table::{Mealy, State};
 /// Tables over pairs of states take three bytes a pair.
 pub const MOST_STATES: usize = 20_000;
 
+/// A partial machine needs a search over pairs of states, on each input.
+const MOST_PAIR_WORK: u64 = 4_000_000_000;
+
 pub struct Spec {
     pub(super) machine: Mealy,
     origins: Vec<State>,
@@ -23,7 +26,9 @@ pub struct Spec {
 impl Spec {
     pub fn new(machine: &Mealy) -> Result<Self, Refusal> {
         let (mut machine, mut origins) = machine.quotient(|state| state);
-        if origins.len() > MOST_STATES {
+        let pair_work =
+            if machine.is_total() { 0 } else { (origins.len() as u64).pow(2) * machine.inputs().len() as u64 };
+        if origins.len() > MOST_STATES || pair_work > MOST_PAIR_WORK {
             return Err(Refusal::States(origins.len()));
         }
         let mut tree = SplittingTree::new(&machine);
@@ -66,6 +71,12 @@ impl Spec {
     /// Whether some word separates every two states.
     pub(super) fn is_separable(&self) -> bool {
         self.tree.is_some() || self.separation().is_full()
+    }
+
+    /// Two states that no word separates, although they are not alike.
+    pub fn compatible_states(&self) -> Option<[State; 2]> {
+        let pairs = self.machine.states().flat_map(|b| self.machine.states().take(b.index()).map(move |a| [a, b]));
+        pairs.take_while(|_| self.tree.is_none()).find(|&[a, b]| !self.separation().separable(a, b))
     }
 
     /// The number of extra states, if completeness can be proved by convergence; otherwise it takes state counting.

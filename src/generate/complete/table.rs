@@ -97,6 +97,10 @@ impl Mealy {
         &word[..self.run(state, word).count()]
     }
 
+    pub fn defines(&self, state: State, word: &[Input]) -> bool {
+        self.run(state, word).count() == word.len()
+    }
+
     /// A shortest word, defined here, to whose last input `other` replies differently or not at all.
     pub fn difference(&self, other: &Self) -> Option<Word> {
         let start = (State::INITIAL, State::INITIAL);

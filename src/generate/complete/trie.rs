@@ -36,7 +36,7 @@ impl Default for Tests {
 impl<W: AsRef<[Input]>> FromIterator<W> for Tests {
     fn from_iter<I: IntoIterator<Item = W>>(words: I) -> Self {
         let mut tests = Self::default();
-        words.into_iter().for_each(|word| _ = tests.insert(Node::ROOT, word.as_ref()));
+        words.into_iter().for_each(|word| tests.add(word.as_ref()));
         tests
     }
 }
@@ -64,6 +64,10 @@ impl Tests {
 
     pub fn is_leaf(&self, node: Node) -> bool {
         self.nodes[node].child.is_none()
+    }
+
+    pub fn add(&mut self, word: &[Input]) {
+        self.insert(Node::ROOT, word);
     }
 
     /// Adds `word` below `from`, and returns its last node.

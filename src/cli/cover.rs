@@ -1,0 +1,71 @@
+//! `splc cover`
+
+use clap::Args;
+
+use super::disk::Disk;
+use super::progress::Progress;
+use super::settings::SettingFlags;
+use super::{Input, Outcome, Status, report};
+use crate::driver::{Compiler, CoverRequest};
+use crate::emit::write_measurement;
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
+    /// A saved suite or a file of traces; may be given several times. The default is the spec's own tests
+    #[arg(long, value_name = "FILE")]
+    tests: Vec<String>,
+    /// Measure by this suite's settings
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+    /// The model that the tests are for
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Only for this product: a declared name, or a configuration file
+    #[arg(long, value_name = "NAME")]
+    product: Option<String>,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+    /// End with status 1 if less than this share of the goals is covered
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    fail_under: Option<f64>,
+    /// End with status 0 although goals are undecided
+    #[arg(long)]
+    allow_partial: bool,
+    #[command(flatten)]
+    settings: SettingFlags,
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').parse().ok();
+    number.filter(|number| (0.0..=100.0).contains(number)).ok_or("expected a number from 0 to 100")
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let progress = Progress::start();
+    let mut compiler = Compiler::new(&Disk).observed_by(&progress);
+    let project = compiler.load(&arguments.input.file, arguments.input.features.as_deref());
+    let mut project = report::finish(&mut compiler, project)?;
+    let request = CoverRequest {
+        tests: arguments.tests.clone(),
+        suite: arguments.suite.clone(),
+        model: arguments.model.clone(),
+        product: arguments.product.clone(),
+        flags: arguments.settings.flags(),
+    };
+    let measurement = compiler.cover(&mut project, &request);
+    progress.clear();
+    let measurement = report::finish(&mut compiler, measurement)?;
+    if arguments.json {
+        report::print_json_lines([&measurement])?;
+    } else {
+        report::print(|out| write_measurement(&measurement, out))?;
+    }
+    report::say(&measurement);
+    if let Some(percent) = arguments.fail_under.filter(|&percent| measurement.coverage.is_under(percent)) {
+        return Err(report::fail(Status::InputErrors, format_args!("coverage is under {percent}%")));
+    }
+    Ok(if measurement.coverage.undecided > 0 && !arguments.allow_partial { Status::Undecided } else { Status::Done })
+}

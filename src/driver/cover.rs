@@ -1,0 +1,62 @@
+//! Measuring and validating tests that exist.
+
+use std::sync::Arc;
+
+use super::{BuildRequest, Compiler, Flag, Project};
+use crate::check::Spec;
+use crate::generate::{Job, measure};
+use crate::source::{Code, Diagnostic};
+use crate::suite::{Measurement, read_tests};
+
+/// Which tests to measure, and against what.
+#[derive(Clone, Debug, Default)]
+pub struct CoverRequest {
+    /// Files of tests: saved suites, or traces. Without any, the `test` items of the spec.
+    pub tests: Vec<String>,
+    /// The suite whose settings to measure by. Without one, they are the model's defaults.
+    pub suite: Option<String>,
+    pub model: Option<String>,
+    /// Only for this declared product, or for the one in this configuration file.
+    pub product: Option<String>,
+    pub flags: Vec<Flag>,
+}
+
+impl Compiler<'_> {
+    /// Says which products can run each test, and what the tests cover.
+    pub fn cover(&mut self, project: &mut Project, request: &CoverRequest) -> Option<Measurement> {
+        let CoverRequest { suite, model, product, mut flags, .. } = request.clone();
+        if suite.is_none() {
+            flags.insert(0, "cover = transitions".into());
+        }
+        let request_of_suite = BuildRequest { suites: Vec::from_iter(suite), model, product, flags };
+        let declared = self.requested_suites(project, &request_of_suite)?.pop()?;
+        let mut files = Vec::new();
+        for path in &request.tests {
+            let path = self.flag("--tests", path);
+            let file = self.read(&self.resolve(&path), None)?;
+            files.push((file, Arc::clone(&self.sources[file].text)));
+        }
+        let Spec { features, conditions, products, tests: written, .. } = &mut project.spec;
+        let model = &project.models[declared.machine];
+        let written = written.iter().filter(|&&(machine, _)| files.is_empty() && machine == declared.machine);
+        if files.is_empty() && written.clone().next().is_none() {
+            let error = Diagnostic::new(Code::UnknownName, format!("there are no tests for `{}`", model.name));
+            self.diagnostics.push(error.help("name a saved suite or a file of traces with `--tests FILE`"));
+            return None;
+        }
+        let read: Result<Vec<_>, _> = files.iter().map(|(file, text)| read_tests(*file, text, model)).collect();
+        let tests = self.diagnostics.ok(read)?.into_iter().flatten().chain(written.map(|(_, test)| test.clone()));
+        let job = Job {
+            name: declared.name.text.clone(),
+            doc: None,
+            model,
+            family: &[],
+            features,
+            declared: products,
+            settings: &declared.settings,
+            earlier: &[],
+            observer: self.observer,
+        };
+        self.diagnostics.ok(measure(&job, tests, conditions))
+    }
+}

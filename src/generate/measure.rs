@@ -1,0 +1,175 @@
+//! Measuring tests that exist: which products can run each, and which goals they cover between them.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use itertools::Itertools;
+use smol_str::SmolStr;
+
+use super::Job;
+use super::chosen::chosen_products;
+use super::conformance::Judge;
+use super::job::dead_rules;
+use super::outcomes::Outcomes;
+use super::reach::{Regions, Search, Survey};
+use crate::check::{Criterion, ProductChoice, WrittenTest};
+use crate::explore::{EdgeId, Graph, Refusals};
+use crate::goals::{Course, GoalId, Goals, Inclusion, Scope};
+use crate::logic::{Condition, Conditions, Configurator, Simplifier, show};
+use crate::source::Diagnostic;
+use crate::suite::{Coverage, Finding, Matcher, MeasuredGoal, MeasuredTest, Measurement, Outcome};
+
+/// How many of the paths that one test takes in different products count towards coverage.
+const MOST_PATHS: usize = 256;
+
+pub fn measure(
+    job: &Job,
+    tests: impl Iterator<Item = WrittenTest>,
+    conditions: &mut Conditions,
+) -> Result<Measurement, Box<Diagnostic>> {
+    let (tests, goals, exhaustive) = if job.settings.cover.contains(&Criterion::Complete) {
+        let (tests, goals) = completeness(job, tests, conditions)?;
+        (tests, goals, true)
+    } else {
+        coverage(job, &tests.collect_vec(), conditions)?
+    };
+    let (model, criteria) = (job.model.name.clone(), job.settings.cover.clone());
+    Ok(Measurement { model, criteria, coverage: Coverage::measured(&goals, exhaustive), tests, goals })
+}
+
+fn completeness(
+    job: &Job,
+    tests: impl Iterator<Item = WrittenTest>,
+    conditions: &mut Conditions,
+) -> Result<(Vec<MeasuredTest>, Vec<MeasuredGoal>), Box<Diagnostic>> {
+    let mut judge = Judge::new(job, conditions)?;
+    let graph = Graph::new(job.model, conditions, Refusals::Included);
+    let is_featured =
+        graph.condition != Condition::TRUE || graph.edges.values().any(|edge| edge.condition != Condition::TRUE);
+    let mut runner = Runner::new(job, &graph, conditions)?;
+    // Without features, what the judge's one table takes, every product runs; that spares millions of matches.
+    let measured = |test: WrittenTest| match judge.add(&test) && !is_featured {
+        true => valid(&test, "true".into()),
+        false => runner.validity(&test).0,
+    };
+    let tests = tests.map(measured).collect();
+    Ok((tests, judge.goals()))
+}
+
+type Covering = (Vec<MeasuredTest>, Vec<MeasuredGoal>, bool);
+
+fn coverage(job: &Job, tests: &[WrittenTest], conditions: &mut Conditions) -> Result<Covering, Box<Diagnostic>> {
+    let Job { model, settings, .. } = *job;
+    let scope = Scope::new(model, settings)?;
+    let has_refusals = settings.cover.contains(&Criterion::Refusals)
+        || tests.iter().flat_map(|test| &test.steps).any(|step| step.refused);
+    let graph = Graph::new(model, conditions, if has_refusals { Refusals::Included } else { Refusals::Omitted });
+    let dead = if has_refusals { dead_rules(job, &graph, conditions) } else { Vec::new() };
+    let is_taken = |rule| dead.binary_search(&rule).is_err();
+    let inclusion =
+        Inclusion { criteria: &settings.cover, scope: &scope, effort: settings.effort, is_taken: &is_taken };
+    let goals = Goals::new(model, &graph, &inclusion)?;
+    let mut runner = Runner::new(job, &graph, conditions)?;
+    let run = |test| {
+        let (measured, condition) = runner.validity(test);
+        let met = runner.paths(test, condition).into_iter().flat_map(|path| goals.met_by(&path));
+        (measured, met.filter(|goal| goal.index() < goals.list.len()).sorted_unstable().dedup().collect_vec())
+    };
+    let (mut measured, covers): (Vec<MeasuredTest>, Vec<Vec<GoalId>>) = tests.iter().map(run).unzip();
+    let within = runner.within;
+    mark_redundant(&mut measured, &covers);
+    let mut covering = SecondaryMap::<GoalId, Option<&SmolStr>>::new();
+    for (test, met) in measured.iter().zip(&covers).rev() {
+        met.iter().for_each(|&goal| covering[goal] = Some(&test.name));
+    }
+    let course = Course::new(&goals, &scope, &[]);
+    let mut search = Search::new((&course, &graph, scope.limits), job.features, conditions, within);
+    let is_open = |goal| covering[goal].is_none();
+    let survey =
+        Survey::new(&mut search, &Regions::new(&course), is_open, &mut job.effort().for_survey(course.legs.len()));
+    let outcomes = Outcomes { job, goals: &goals, scope: &scope, course: &course, survey };
+    let listed =
+        outcomes.list(|goal| covering[goal].cloned(), conditions).into_iter().enumerate().map(|(index, goal)| {
+            let finding = match goal.outcome {
+                Outcome::Covered { test } => Finding::Covered { test: Some(test), proof: None },
+                _ if index < goals.list.len() && outcomes.survey.reached.contains(index) => {
+                    Finding::Missed { survivor: None }
+                }
+                Outcome::Infeasible { reason } => Finding::Infeasible { reason },
+                Outcome::Excluded { reason } => Finding::Excluded { reason },
+                Outcome::Undecided { reason } => Finding::Undecided { reason },
+            };
+            MeasuredGoal { criterion: goal.criterion, goal: goal.goal, finding }
+        });
+    let listed = listed.collect();
+    Ok((measured, listed, goals.shortfall().is_none()))
+}
+
+/// Marks tests, those that cover least and the later ones first, for as long as others still cover their goals.
+fn mark_redundant(tests: &mut [MeasuredTest], covers: &[Vec<GoalId>]) {
+    let mut counts = SecondaryMap::<GoalId, u32>::new();
+    covers.iter().flatten().for_each(|&goal| counts[goal] += 1);
+    for index in (0..tests.len()).rev().sorted_by_key(|&index| covers[index].len()) {
+        if tests[index].valid && covers[index].iter().all(|&goal| counts[goal] > 1) {
+            tests[index].redundant = true;
+            covers[index].iter().for_each(|&goal| counts[goal] -= 1);
+        }
+    }
+}
+
+fn valid(test: &WrittenTest, condition: SmolStr) -> MeasuredTest {
+    MeasuredTest { name: test.name.text.clone(), valid: true, condition, reason: None, redundant: false }
+}
+
+/// Runs written tests on the graph, for all the products that the settings allow at once.
+struct Runner<'a> {
+    job: &'a Job<'a>,
+    matcher: Matcher<'a>,
+    conditions: &'a mut Conditions,
+    within: Condition,
+    configurator: Configurator,
+    simplifier: Simplifier,
+}
+
+impl<'a> Runner<'a> {
+    fn new(job: &'a Job<'a>, graph: &'a Graph, conditions: &'a mut Conditions) -> Result<Self, Box<Diagnostic>> {
+        let mut within = job.settings.within;
+        if matches!(job.settings.products, ProductChoice::Named(_) | ProductChoice::Sample { .. }) {
+            let chosen = chosen_products(job, conditions)?.unwrap_or_default();
+            let each = chosen.iter().map(|chosen| job.features.condition_of(&chosen.product, conditions)).collect_vec();
+            within = conditions.or(each);
+        }
+        let (configurator, simplifier) =
+            (Configurator::new(job.features, conditions, within), Simplifier::new(job.features, conditions));
+        Ok(Self { job, matcher: Matcher { model: job.model, graph }, conditions, within, configurator, simplifier })
+    }
+
+    fn validity(&mut self, test: &WrittenTest) -> (MeasuredTest, Condition) {
+        match self.matcher.condition(&test.steps, self.conditions, &mut self.configurator) {
+            Ok(condition) => {
+                let simple = self.simplifier.simplify(self.conditions, condition);
+                (valid(test, show(self.conditions, simple, self.job.features).into()), condition)
+            }
+            Err(mismatch) => {
+                let input = test.steps.get(mismatch.step).and_then(|step| step.input.as_deref()).unwrap_or("_");
+                let reason = format!("no product can take its step {}, `{input}`", mismatch.step + 1);
+                (
+                    MeasuredTest { valid: false, reason: Some(reason.into()), ..valid(test, "false".into()) },
+                    Condition::FALSE,
+                )
+            }
+        }
+    }
+
+    /// The path that a test takes in each of the products that satisfy `open`.
+    fn paths(&mut self, test: &WrittenTest, mut open: Condition) -> Vec<Vec<EdgeId>> {
+        let mut paths = Vec::new();
+        while paths.len() < MOST_PATHS
+            && let Some(product) = self.configurator.find(self.conditions, open).model()
+            && let Some(path) = self.matcher.path(&test.steps, |edge| self.conditions.holds(edge.condition, &product))
+        {
+            let taken = self.matcher.graph.condition_of(&path, self.conditions);
+            open = self.conditions.and([open, !taken]);
+            paths.push(path);
+        }
+        paths
+    }
+}
