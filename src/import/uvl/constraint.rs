@@ -275,8 +275,8 @@ impl<'a, 'r, 'c> Translator<'a, 'r, 'c> {
         for feature in scope {
             values.extend(self.value(feature, key, *key_span)?.map(|value| (feature, value)));
         }
-        if values.is_empty() && self.subtrees.contains_key(key.as_str()) {
-            return Err(unsupported(span, "a sum or average of a feature's values", "a feature is only on or off"));
+        if values.is_empty() && (self.subtrees.contains_key(key.as_str()) || self.is_attribute(key)) {
+            return Err(unsupported(span, "a sum or average over one feature", "a feature has no values or copies"));
         }
         if values.is_empty() {
             return Err(error(
