@@ -31,7 +31,7 @@ pub struct Family<'a> {
 }
 
 impl Family<'_> {
-    /// A product for a message: by its name, or by the leaves that it has.
+    /// A product for a message: by its name, or by its features without those that their children imply.
     fn witness(&self, product: &Assignment) -> String {
         const MOST_SHOWN: usize = 16;
         let visible = || self.features.visible();
@@ -42,8 +42,10 @@ impl Family<'_> {
         {
             return format!("the product `{}`", declared.name.text);
         }
-        let leaves = visible()
-            .filter(|&(var, feature)| feature.is_leaf && product.is_on(var))
+        let chosen = || visible().filter(|&(var, _)| product.is_on(var));
+        let parents: rustc_hash::FxHashSet<_> = chosen().filter_map(|(var, _)| self.features.parent(var)).collect();
+        let leaves = chosen()
+            .filter(|&(var, feature)| !parents.contains(&var) && (feature.is_leaf || feature.group.is_some()))
             .map(|(_, feature)| crate::syntax::Quoted(&feature.name))
             .collect_vec();
         match leaves.len() {
