@@ -57,22 +57,39 @@ struct Keeper<'a> {
 }
 
 impl Keeper<'_> {
+    /// The likeliest path that matches a test or, if that cannot be kept, one that other products take.
     fn path(&mut self, test: &WrittenTest) -> Result<Vec<EdgeId>, String> {
+        const MOST_PATHS: usize = 32;
         let graph = self.replay.goals.graph;
         let matcher = Matcher { model: self.replay.goals.model, graph };
-        let mut path = matcher.path(&test.steps, |_| true);
-        if path.as_ref().and_then(|path| self.runner(path)).is_none() {
-            let any = matcher.condition(&test.steps, self.conditions, &mut self.configurator).map_err(|mismatch| {
+        let likeliest = matcher.path(&test.steps, |_| true).filter(|path| self.runner(path).is_some());
+        let mut objection = match likeliest.map(|path| self.whole(path)) {
+            Some(Ok(path)) => return Ok(path),
+            other => other.and_then(Result::err),
+        };
+        let mut untried =
+            matcher.condition(&test.steps, self.conditions, &mut self.configurator).map_err(|mismatch| {
                 let input = test.steps.get(mismatch.step).and_then(|step| step.input.as_deref()).unwrap_or("_");
                 format!("no product of this suite can take its step {}, `{input}`", mismatch.step + 1)
             })?;
-            let product = self.satisfying(any);
-            path = product
-                .and_then(|product| matcher.path(&test.steps, |edge| self.conditions.holds(edge.condition, &product)));
+        for _ in 0..MOST_PATHS {
+            let Some(product) = self.satisfying(untried) else { break };
+            let is_open = |edge: &Edge| self.conditions.holds(edge.condition, &product);
+            let Some(path) = matcher.path(&test.steps, is_open) else { break };
+            let tried = graph.condition_of(&path, self.conditions);
+            untried = self.conditions.and([untried, !tried]);
+            match self.whole(path) {
+                Ok(path) => return Ok(path),
+                Err(another) => objection = objection.or(Some(another)),
+            }
         }
-        let path = path.ok_or("no product of this suite can run it")?;
+        Err(objection.unwrap_or("no product of this suite can run it").to_owned())
+    }
+
+    /// The path as a whole test, or why it is none.
+    fn whole(&mut self, path: Vec<EdgeId>) -> Result<Vec<EdgeId>, &'static str> {
         let path = self.ended(path).ok_or("no final state can be reached after it")?;
-        self.replay.objection(&path).map_or(Ok(path), |objection| Err(objection.to_owned()))
+        self.replay.objection(&path).map_or(Ok(path), Err)
     }
 
     fn runner(&mut self, path: &[EdgeId]) -> Option<Assignment> {
