@@ -35,7 +35,7 @@ pub fn write_model(
     let has = |condition: Condition| paint.product.is_none_or(|product| conditions.holds(condition, product));
     let guard = |condition: Condition| match (paint.product, condition) {
         (Some(_), _) | (_, Condition::TRUE) => String::new(),
-        _ => format!("@[{}]", Escaped(&show(conditions, condition, features))),
+        _ => format!("@[({})]", Escaped(&show(conditions, condition, features))),
     };
     let id = |place: PlaceId| Id(&model.places[place].name);
     let restricts_endings = model.restricts_endings();
@@ -91,12 +91,16 @@ impl fmt::Display for Escaped<'_> {
     }
 }
 
-/// An input or an output in a label, where a slash would part the two.
+/// An input or an output in a label, where a slash would part the two and spaces at the ends would be lost.
 struct Symbol<'a>(&'a str);
 
 impl fmt::Display for Symbol<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&Escaped(self.0).to_string().replace('/', "\\/").replace("@[", "&#64;["))
+        let escaped = Escaped(self.0).to_string().replace('/', "\\/").replace("@[", "&#64;[");
+        escaped.char_indices().try_for_each(|(at, c)| {
+            let is_at_an_end = at == 0 || at + c.len_utf8() == escaped.len();
+            if is_at_an_end && c.is_whitespace() { write!(f, "&#{};", u32::from(c)) } else { f.write_char(c) }
+        })
     }
 }
 
