@@ -5,7 +5,7 @@ use crate::syntax::ast::{ExprId, ExprKind, Exprs};
 
 pub fn invalid(exprs: &Exprs, id: ExprId, what: &str, expected: &str) -> Box<Diagnostic> {
     let error = Diagnostic::new(Code::InvalidValue, format!("`{what}` must be {expected}"));
-    Box::new(error.label(exprs[id].span, format!("this is not {expected}")))
+    Box::new(error.label(exprs[id].span, "found this instead"))
 }
 
 /// A whole or decimal number that is not negative.

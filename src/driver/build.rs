@@ -191,7 +191,10 @@ impl Compiler<'_> {
         } else {
             let known =
                 tests().map(|test| &test.name).chain(suites().map(|suite| &suite.name)).map(|name| name.text.as_str());
-            self.diagnostics.push(unknown(&format!("test or suite for `{}`, or file,", model.name), name, known));
+            self.diagnostics.push(
+                unknown("test, suite or file", name, known)
+                    .note(format!("only tests and suites for `{}` count", model.name)),
+            );
             None
         }
     }

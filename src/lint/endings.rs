@@ -156,6 +156,7 @@ impl Inspection<'_> {
                 (&model.rules[edge.rules[0]], brief(self.search.conditions, edge.condition, self.family.features));
             warning = warning.label(rule.guard.span.unwrap_or(rule.span), format!("this way out needs `{needs}`"));
         }
-        self.found.push(warning.note(format!("this happens in {witness}")));
+        self.found
+            .push(warning.note(format!("this happens in {witness}")).help("add a way out, or mark the state `final`"));
     }
 }

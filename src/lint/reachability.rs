@@ -35,7 +35,7 @@ impl Inspection<'_> {
                 format!("no product has `{}`", model.name),
                 &model.tags.keys().collect_vec(),
             );
-            let finding = self.with_reasons(finding, model.span, reasons, &mut blame);
+            let finding = self.with_reasons(finding.label(model.span, "it never starts"), reasons, &mut blame);
             return self.found.push(finding);
         }
         for place in model.places.keys() {
@@ -70,6 +70,7 @@ impl Inspection<'_> {
         }
         let tags = tags.iter().map(|&tag| format!("#{}", self.goals.model.tags[tag])).join(", ");
         Diagnostic::new(Code::UnreachableRequirement, format!("{message}, so {tags} cannot be tested there"))
+            .note("what has a tag must be reachable; without the tag this is a warning")
     }
 
     fn unreachable_state(&mut self, id: PlaceId, proof: Option<Proof>, blame: &mut Blame) {
@@ -81,23 +82,18 @@ impl Inspection<'_> {
         let finding = match (is_impossible, needs) {
             (true, _) => {
                 let reasons = self.reason(place.guard, "no valid product has").into_iter().collect();
-                self.with_reasons(finding, place.span, reasons, blame)
+                self.with_reasons(finding.label(place.span, "no product has this state"), reasons, blame)
             }
             (false, Some(proof)) => {
                 let reasons = self.ways(&proof);
-                self.with_reasons(finding.label(place.span, "unreachable"), place.span, reasons, blame)
+                self.with_reasons(finding.label(place.span, "no test can get here"), reasons, blame)
             }
-            (false, None) => {
-                let is_target = self.state_leg(id).is_some();
-                finding.label(
-                    place.span,
-                    if is_target {
-                        "no product can take a transition into it"
-                    } else {
-                        "no path from the initial state leads here"
-                    },
-                )
+            (false, None) if self.state_leg(id).is_some() => {
+                finding.label(place.span, "no product can take a transition into it")
             }
+            (false, None) => finding
+                .label(place.span, "no path from the initial state leads here")
+                .help("add a transition into it, or remove it"),
         };
         self.found.push(finding);
     }
@@ -127,7 +123,7 @@ impl Inspection<'_> {
                 finding.label(rule.span, "this is never taken").label(source.span, "since no product gets here");
             return self.found.extend(Some(finding).filter(Diagnostic::is_error));
         };
-        let finding = self.with_reasons(finding, rule.span, reasons, blame);
+        let finding = self.with_reasons(finding.label(rule.span, "this is never taken"), reasons, blame);
         self.found.push(finding);
     }
 
@@ -155,7 +151,7 @@ impl Inspection<'_> {
         const MOST_LABELS: usize = 3;
         let reason = |need: &Need| {
             let condition = need.condition(self.search.course, self.search.conditions);
-            let says = if need.legs.len() == 1 { "every path there needs" } else { "one of the ways there needs" };
+            let says = if need.legs.len() == 1 { "every path to it needs" } else { "one of the ways to it needs" };
             let guards =
                 need.legs.iter().flat_map(|&leg| self.guards_on(leg)).filter_map(|guard| self.reason(guard, says));
             Reason { condition, labels: guards.flat_map(|reason| reason.labels).take(MOST_LABELS).collect() }
@@ -174,14 +170,8 @@ impl Inspection<'_> {
         own.into_iter().chain(graph.nodes[node].tokens.iter().map(|&place| model.places[place].guard)).collect()
     }
 
-    /// Adds a minimal set of reasons and constraints that cannot hold together. `place` is the finding's own, if it has none yet.
-    fn with_reasons(
-        &mut self,
-        mut finding: Diagnostic,
-        place: Span,
-        reasons: Vec<Reason>,
-        blame: &mut Blame,
-    ) -> Diagnostic {
+    /// Adds a minimal set of reasons and constraints that cannot hold together.
+    fn with_reasons(&mut self, finding: Diagnostic, reasons: Vec<Reason>, blame: &mut Blame) -> Diagnostic {
         let given = reasons.iter().map(|reason| reason.condition).chain([self.family.within]).collect_vec();
         let blamed = blame.explain(self.search.conditions, &given);
         let is_blamed = |index: usize| blamed.as_ref().is_none_or(|blamed| blamed.given.contains(&index));
@@ -192,9 +182,6 @@ impl Inspection<'_> {
             .flat_map(|(_, reason)| reason.labels)
             .unique_by(|&(span, _)| span)
             .collect_vec();
-        if finding.labels.is_empty() {
-            finding = finding.label(place, "never used");
-        }
         let finding = labels.into_iter().fold(finding, |finding, (span, message)| finding.label(span, message));
         self.family.features.blame(
             finding,

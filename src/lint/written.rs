@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::check::WrittenTest;
 use crate::explore::Edge;
 use crate::generate::reach::brief;
-use crate::logic::{Conditions, Configurator, FeatureModel};
+use crate::logic::{Condition, Conditions, Configurator, FeatureModel};
 use crate::source::{Code, Diagnostic};
 use crate::suite::Matcher;
 
@@ -42,12 +42,15 @@ pub fn lint_test(
         let error = matching.iter().fold(error, |error, edge| {
             error.label(span(edge), format!("it needs `{}`", brief(conditions, edge.condition, features)))
         });
-        error.note(format!("the steps before it need `{}`", brief(conditions, mismatch.before, features)))
+        match mismatch.before {
+            Condition::TRUE => error,
+            before => error.note(format!("the steps before it need `{}`", brief(conditions, before, features))),
+        }
     } else if let Some(edge) = edges.iter().find(|edge| matcher.has_input(edge, step)) {
         let answer =
             if edge.outputs.is_empty() { "nothing".to_owned() } else { format!("`{}`", edge.outputs.join(", ")) };
         error
-            .label(step.span, format!("`{input}` has other outputs in {here}"))
+            .label(step.span, format!("the model answers `{input}` otherwise in {here}"))
             .label(span(edge), format!("this answers {answer}"))
     } else {
         let offered = edges
@@ -58,6 +61,6 @@ pub fn lint_test(
             .map(|input| format!("`{}`", model.actions[input]))
             .join(", ");
         let error = error.label(step.span, format!("there is no `{input}` in {here}"));
-        if offered.is_empty() { error } else { error.help(format!("it takes {offered}")) }
+        if offered.is_empty() { error } else { error.help(format!("in {here} the model takes {offered}")) }
     })
 }
