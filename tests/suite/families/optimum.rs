@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
+use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -132,6 +133,24 @@ impl<'a> Optimum<'a> {
 
 fn bits<'a>(wanted: &[usize], goals: impl IntoIterator<Item = &'a usize>) -> u64 {
     goals.into_iter().filter_map(|goal| wanted.binary_search(goal).ok()).fold(0, |bits, bit| bits | 1 << bit)
+}
+
+/// Whether `count` of the sets have all that any of them has.
+pub fn few_cover_all(sets: Vec<BTreeSet<usize>>, count: usize) -> bool {
+    fn covers(sets: &[FixedBitSet], left: &FixedBitSet, count: usize) -> bool {
+        let Some(element) = left.minimum() else { return true };
+        let mut options = sets.iter().filter(|set| count > 0 && set.contains(element));
+        options.any(|set| covers(sets, &left.difference(set).collect(), count - 1))
+    }
+    let mut largest: Vec<FixedBitSet> = Vec::new();
+    for set in
+        sets.iter().sorted_by_key(|set| Reverse(set.len())).map(|set| set.iter().copied().collect::<FixedBitSet>())
+    {
+        if !largest.iter().any(|larger| set.is_subset(larger)) {
+            largest.push(set);
+        }
+    }
+    covers(&largest, &sets.into_iter().flatten().collect(), count)
 }
 
 /// Set cover, where an element may be left out and then counts as missing.

@@ -11,7 +11,7 @@ use splc::{BuildRequest, Compiler, Suite};
 use super::course::{Course, Goal, Goals, Rules, Step};
 use super::family::Family;
 use super::formula::{Formula, Product, has, number};
-use super::optimum::{Optimum, Score};
+use super::optimum::{Optimum, Score, few_cover_all};
 use super::random::{MIDDLING, SMALL, Shape};
 use super::settings::{CRITERIA, Products, Settings};
 use super::{Fault, ensure, for_seeds};
@@ -51,6 +51,32 @@ fn families_beyond_the_exact_methods() {
     for_seeds(16, |rng| case(rng, &MIDDLING, |rng, family| Settings::random(rng, family, without_paths, 15)));
 }
 
+/// Where the optimum is out of reach, a suite for one objective still tests the bounds that were proved for another.
+#[test]
+fn no_objective_beats_the_bounds_of_another() {
+    for_seeds(6, |rng| {
+        let family = Family::random(rng, &MIDDLING).without_untestable_tags();
+        let settings = Settings::random(rng, &family, &CRITERIA[..4], 10);
+        let spec = |minimize| {
+            let uncapped = Settings { minimize, max_products: None, max_tests: None, ..settings.clone() };
+            format!("{family}{}", uncapped.declaration(&family))
+        };
+        let compare = || {
+            let suites: Vec<Suite> =
+                ["products", "steps", "tests"].iter().map(|first| build(&spec(first))).try_collect()?;
+            for (Suite { lower_bound: bound, .. }, Suite { size, .. }) in iproduct!(&suites, &suites) {
+                ensure!(is_within(*bound, *size), "a suite is below another's bound", "{bound:?}, {size:?}");
+            }
+            Ok(())
+        };
+        (spec("products"), compare())
+    });
+}
+
+fn is_within(bound: suite::LowerBound, size: suite::Size) -> bool {
+    bound.products <= Some(size.products) && bound.tests <= Some(size.tests) && bound.steps <= Some(size.steps)
+}
+
 fn case(
     rng: &mut Rng,
     shape: &Shape,
@@ -81,11 +107,11 @@ struct Reading<'a> {
     rules: Rules<'a>,
     suite: &'a Suite,
     products: Vec<Product>,
-    tests: Vec<Test<'a>>,
+    tests: Vec<Test>,
 }
 
-struct Test<'a> {
-    name: &'a str,
+struct Test {
+    name: String,
     steps: Vec<Step>,
     products: Vec<Product>,
     covers: BTreeSet<usize>,
@@ -116,9 +142,9 @@ impl<'a> Reading<'a> {
         let by_name: BTreeMap<_, _> = suite.products.iter().map(|product| (&product.name, bits(product))).collect();
         ensure!(by_name.len() == suite.products.len(), "two products have one name");
         let (valid, mut tests) = (rules.family.products(), Vec::new());
-        for test in &suite.tests {
+        for test in suite.tests.iter() {
             let steps: Vec<Step> = test.steps.iter().map(|step| read_step(rules.family, step)).try_collect()?;
-            let (name, covers) = (test.name.as_str(), rules.replay(&steps, is_kept(&test.name)));
+            let (name, covers) = (test.name.to_string(), rules.replay(&steps, is_kept(&test.name)));
             ensure!(covers.is_some(), "a test breaks the settings", "{name}");
             let products = test.products.iter().map(|name| by_name[name]).collect_vec();
             let runs = |product: Product| rules.family.runs(product, &steps);
@@ -127,7 +153,7 @@ impl<'a> Reading<'a> {
             ensure!(valid.iter().all(|&one| condition.holds(one) == runs(one)), "a condition is wrong", "{name}");
             tests.push(Test { name, steps, products, covers: covers.unwrap() });
         }
-        ensure!(tests.iter().map(|test| test.name).all_unique(), "two tests have one name");
+        ensure!(tests.iter().map(|test| &test.name).all_unique(), "two tests have one name");
         Ok(Self { rules, suite, products: suite.products.iter().map(bits).collect(), tests })
     }
 
@@ -144,7 +170,9 @@ impl<'a> Reading<'a> {
         self.check_outcomes(course.as_ref(), &usable)?;
         self.check_kept(&usable)?;
         self.check_cuts()?;
-        course.map_or(Ok(()), |course| self.check_optimum(&course, &usable))
+        let Some(course) = course else { return Ok(()) };
+        self.check_bound_on_products(&course, &usable)?;
+        self.check_optimum(&course, &usable)
     }
 
     fn is_per_product(&self) -> bool {
@@ -170,9 +198,7 @@ impl<'a> Reading<'a> {
         let fits = settings.max_products.is_none_or(|most| size.products <= most)
             && settings.max_tests.is_none_or(|most| size.tests <= most);
         ensure!(fits, "the suite is over a cap", "{size:?}");
-        let is_below =
-            bound.products <= Some(size.products) && bound.tests <= Some(size.tests) && bound.steps <= Some(steps);
-        ensure!(is_below, "a bound is above the suite's own size", "{bound:?}, {size:?}");
+        ensure!(is_within(bound, size), "a bound is above the suite's own size", "{bound:?}, {size:?}");
         Ok(())
     }
 
@@ -225,7 +251,7 @@ impl<'a> Reading<'a> {
             let is_right = match outcome {
                 // An input that is plainly always taken is no goal.
                 None => matches!(goal, Goal::Refusal(..)) && !feasible.contains(&index),
-                Some(Outcome::Covered { test }) => first.is_some_and(|first| first.name == test),
+                Some(Outcome::Covered { test }) => first.is_some_and(|first| first.name == *test),
                 Some(Outcome::Infeasible { .. }) => first.is_none() && !feasible.contains(&index),
                 Some(Outcome::Excluded { .. }) => {
                     first.is_none() && feasible.contains(&index) && (settings.is_capped() || !is_allowed)
@@ -292,7 +318,7 @@ impl<'a> Reading<'a> {
             Step::Take(index) => family.transitions[index].from == 0,
             Step::Refuse(state, _) => state == 0,
         };
-        for test in self.tests.iter().filter(|test| !is_kept(test.name)) {
+        for test in self.tests.iter().filter(|test| !is_kept(&test.name)) {
             for at in (1..test.steps.len()).filter(|&at| is_at_start(test.steps[at])) {
                 let halves = [&test.steps[..at], &test.steps[at..]].map(|half| self.rules.replay(half, false));
                 let [Some(head), Some(tail)] = halves else { continue };
@@ -308,6 +334,17 @@ impl<'a> Reading<'a> {
                 ensure!(loses, "a test is not cut", "{} after step {at}", test.name);
             }
         }
+        Ok(())
+    }
+
+    /// Unlike the optimum of a whole suite, this is within reach for thousands of products.
+    fn check_bound_on_products(&self, course: &Course, usable: &[Product]) -> Result<(), Fault> {
+        let settings = self.rules.settings;
+        let applies = !(self.is_per_product() || settings.is_capped() || settings.extends);
+        let Some(bound @ 1..=4) = self.suite.lower_bound.products.filter(|_| applies) else { return Ok(()) };
+        let kinds = usable.iter().map(|&product| course.abilities(self.rules.family, product)).unique();
+        let sets = kinds.map(|abilities| course.reachable(abilities)).collect_vec();
+        ensure!(!few_cover_all(sets, bound - 1), "fewer products than the bound would do", "{bound}");
         Ok(())
     }
 
