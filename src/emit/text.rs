@@ -45,7 +45,8 @@ pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
 /// A product on one line, as the language declares one.
 pub fn write_product(product: &Product, out: &mut impl Write) -> io::Result<()> {
     let features = product.features.iter().map(|name| Quoted(name)).format(", ");
-    writeln!(out, "product {} {{ {features} }}", Quoted(&product.name))
+    let space = if product.features.is_empty() { "" } else { " " };
+    writeln!(out, "product {} {{{space}{features}{space}}}", Quoted(&product.name))
 }
 
 fn write_doc(doc: Option<&str>, indent: &str, out: &mut impl Write) -> io::Result<()> {

@@ -180,10 +180,14 @@ fn explain(obstacle: Obstacle, (model, graph): (&Model, &Graph), job: &Job, chos
         Obstacle::Choice(first, second) => {
             let input = graph.edges[second].input.map_or("_", |input| &model.actions[input]);
             refuse(format!("is nondeterministic in the state `{}` on `{input}`{place}", state(first)))
-                .label(span(second), "it can take this")
+                .label(span(second), "or this")
                 .label(
                     span(first),
-                    if graph.edges[first].input.is_some() { "or this" } else { "or this internal step" },
+                    if graph.edges[first].input.is_some() {
+                        "it can take this"
+                    } else {
+                        "it can take this internal step"
+                    },
                 )
         }
     };
