@@ -220,12 +220,14 @@ impl Builder<'_> {
             if scope.avoids_edge(edge) || scope.avoids_node(node) || (only_paths_matter && memory.path.is_none()) {
                 continue;
             }
+            // A loop is no way to get to its node, and a flow must not take it for one.
+            let arrival = if edge.to == key.node { Stage::Ready } else { self.stage_at(edge.to) };
             let to = self.spot(Key {
                 node: edge.to,
                 memory,
                 passed: scope.passed(key.passed, Some(edge), node),
                 is_over: scope.round_trips && edge.to == Graph::initial() && !edge.is_refusal(),
-                stage: self.goals.action_of(edge).map_or_else(|| self.stage_at(edge.to), Stage::AfterAction),
+                stage: self.goals.action_of(edge).map_or(arrival, Stage::AfterAction),
             });
             self.add(Leg { from, to, condition: edge.condition, kind: Move::Step(id), steps: 1 }, met);
         }
