@@ -52,6 +52,11 @@ impl<'a> Budget<'a> {
         self.total.saturating_sub(self.spent)
     }
 
+    /// How much of it is spent, in hundredths.
+    pub fn percent_spent(&self) -> u64 {
+        self.spent.min(self.total) / self.total.div_ceil(100).max(1)
+    }
+
     pub fn exhausted(&self) -> bool {
         self.spent >= self.total
     }

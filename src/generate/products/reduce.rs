@@ -40,7 +40,7 @@ impl<'r, 's, 'a> Reducer<'r, 's, 'a> {
     ) -> Vec<Candidate> {
         while candidates.len() > bound {
             let fewer = self.without_least_missed(candidates.clone());
-            match self.improve(fewer, &mut budget()) {
+            match self.improve(fewer, Aim::Everything, &mut budget()) {
                 (fewer, 0) => candidates = fewer,
                 _ => break,
             }
@@ -54,7 +54,7 @@ impl<'r, 's, 'a> Reducer<'r, 's, 'a> {
             candidates = self.without_least_missed(candidates);
         }
         self.weights.clear();
-        self.improve(candidates, budget).0
+        self.improve(candidates, Aim::Most, budget).0
     }
 
     fn reachers(&self, candidates: &[Candidate]) -> Vec<u32> {
@@ -73,7 +73,8 @@ impl<'r, 's, 'a> Reducer<'r, 's, 'a> {
     }
 
     /// The best products seen, and how many goals they leave open.
-    fn improve(&mut self, mut candidates: Vec<Candidate>, budget: &mut Budget) -> (Vec<Candidate>, usize) {
+    fn improve(&mut self, mut candidates: Vec<Candidate>, aim: Aim, budget: &mut Budget) -> (Vec<Candidate>, usize) {
+        let mut first_open = None;
         let (mut best, mut last_changed) = ((Vec::new(), usize::MAX), None);
         loop {
             let reachers = self.reachers(&candidates);
@@ -81,7 +82,9 @@ impl<'r, 's, 'a> Reducer<'r, 's, 'a> {
             if open.len() < best.1 {
                 best = (candidates.clone(), open.len());
             }
-            if open.is_empty() || !budget.spend(candidates.len() * reachers.len() / 2 + 1) {
+            let is_hopeless =
+                aim == Aim::Everything && is_behind(*first_open.get_or_insert(open.len()), best.1, budget);
+            if open.is_empty() || is_hopeless || !budget.spend(candidates.len() * reachers.len() / 2 + 1) {
                 return best;
             }
             open.iter().for_each(|&goal| self.weights[goal] += 1);
@@ -136,4 +139,18 @@ impl<'r, 's, 'a> Reducer<'r, 's, 'a> {
             || if let Verdict::Witness(_, walk) = self.search.decide(goal, budget) { Some(walk) } else { None };
         self.witnesses.entry(goal).or_insert_with(decide).clone()
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Aim {
+    /// Only reaching every goal is of any use.
+    Everything,
+    Most,
+}
+
+/// Progress slows down as a search goes on. One that has not even kept to a straight line will not get there.
+fn is_behind(first_open: usize, open: usize, budget: &Budget) -> bool {
+    const FEW: usize = 8;
+    const HEAD_START_PERCENT: u64 = 10;
+    open > FEW + first_open * (100 + HEAD_START_PERCENT - budget.percent_spent()) as usize / 100
 }

@@ -37,12 +37,7 @@ impl<'s, 'a> Growth<'s, 'a> {
 
     /// Commits to legs that join up with what is committed already. Gives the first that conflicts, and then keeps none.
     pub fn commit(&mut self, walk: &[LegId]) -> Result<(), LegId> {
-        let (trail, chosen) = (self.search.configurator.propagator.trail().len(), self.chosen.len());
-        if let Some(&conflicting) = walk.iter().find(|&&leg| !self.choose(leg)) {
-            self.search.configurator.propagator.undo_to(trail);
-            self.chosen.truncate(chosen);
-            return Err(conflicting);
-        }
+        self.choose(walk)?;
         let course = self.search.course;
         self.met.extend(course.goals_on(walk));
         for joined in &mut self.joined {
@@ -51,15 +46,29 @@ impl<'s, 'a> Growth<'s, 'a> {
         Ok(())
     }
 
-    fn choose(&mut self, leg: LegId) -> bool {
-        let (propagator, guard) = (&mut self.search.configurator.propagator, self.search.guards.of(leg));
-        self.work += 1;
-        let before = self.chosen.len();
-        self.chosen.extend(guard.iter().filter(|&&lit| !propagator.is_true(lit)));
-        propagator.assume(&self.chosen[before..]) || {
-            self.chosen.truncate(before);
-            false
+    /// Assumes the guards of all the legs, or of none.
+    fn choose(&mut self, legs: &[LegId]) -> Result<(), LegId> {
+        let Search { configurator, guards, .. } = &mut *self.search;
+        let (propagator, chosen) = (&mut configurator.propagator, self.chosen.len());
+        let trail = propagator.trail().len();
+        for (leg, lit) in legs.iter().flat_map(|&leg| guards.of(leg).iter().map(move |&lit| (leg, lit))) {
+            self.work += 1;
+            if propagator.is_true(lit) {
+            } else if propagator.assume(&[lit]) {
+                self.chosen.push(lit);
+            } else {
+                propagator.undo_to(trail);
+                self.chosen.truncate(chosen);
+                // Many legs share a literal. If it fails by itself, saying so spares each of them finding that out.
+                if propagator.assume(&[lit]) {
+                    propagator.undo_to(trail);
+                } else {
+                    propagator.assume(&[!lit]);
+                }
+                return Err(leg);
+            }
         }
+        Ok(())
     }
 
     /// Tries to add a goal, and says whether it is met now.
@@ -156,7 +165,7 @@ impl<'s, 'a> Growth<'s, 'a> {
     /// Takes every other guard that fits, since more legs make shorter tests, and settles the rest. Also gives the work done.
     pub fn finish(mut self) -> (Option<Candidate>, usize) {
         for leg in self.search.course.legs.keys() {
-            _ = self.search.is_blocked(leg) || self.choose(leg);
+            _ = self.search.is_blocked(leg) || self.choose(&[leg]).is_ok();
         }
         let model = loop {
             match self.search.configurator.solve(&self.chosen) {
