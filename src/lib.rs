@@ -60,6 +60,7 @@ pub mod emit;
 pub mod driver;
 
 #[cfg(feature = "cli")]
+#[expect(clippy::disallowed_methods)]
 pub mod cli;
 
 pub use driver::{BuildRequest, BuiltSuite, Compiler, Flag, Project};

@@ -2,7 +2,8 @@
 //!
 //! Goals are listed from the model, not from its graph, so one that nothing leads to is still accounted for.
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashMap;
 
@@ -59,11 +60,32 @@ pub(super) struct Memory {
     pub path: Option<PathId>,
 }
 
+#[derive(Default)]
+struct GoalIds {
+    states: SecondaryMap<PlaceId, PackedOption<GoalId>>,
+    transitions: SecondaryMap<RuleId, PackedOption<GoalId>>,
+    others: FxHashMap<Goal, GoalId>,
+}
+
+impl GoalIds {
+    fn new(list: &PrimaryMap<GoalId, Goal>) -> Self {
+        let mut ids = Self::default();
+        for (id, &goal) in list.iter() {
+            match goal {
+                Goal::State(place) => ids.states[place] = id.into(),
+                Goal::Transition(rule) => ids.transitions[rule] = id.into(),
+                _ => _ = ids.others.insert(goal, id),
+            }
+        }
+        ids
+    }
+}
+
 pub struct Goals<'a> {
     pub model: &'a Model,
     pub graph: &'a Graph,
     pub list: PrimaryMap<GoalId, Goal>,
-    ids: FxHashMap<Goal, GoalId>,
+    ids: GoalIds,
     criteria: Vec<Criterion>,
     paths: Option<Paths>,
     round_trips: bool,
@@ -89,7 +111,7 @@ impl<'a> Goals<'a> {
             }
         }
         let list: PrimaryMap<GoalId, Goal> = list.into_iter().collect();
-        let ids = list.iter().map(|(id, &goal)| (goal, id)).collect();
+        let ids = GoalIds::new(&list);
         let (criteria, round_trips, prefixes_count) =
             (criteria.to_vec(), scope.round_trips, !model.restricts_endings());
         Ok(Self { model, graph, list, ids, criteria, paths, round_trips, prefixes_count })
@@ -99,13 +121,17 @@ impl<'a> Goals<'a> {
     pub fn elements(model: &'a Model, graph: &'a Graph) -> Self {
         let list: PrimaryMap<GoalId, Goal> =
             model.places.keys().map(Goal::State).chain(model.rules.keys().map(Goal::Transition)).collect();
-        let ids = list.iter().map(|(id, &goal)| (goal, id)).collect();
+        let ids = GoalIds::new(&list);
         let criteria = vec![Criterion::States, Criterion::Transitions];
         Self { model, graph, list, ids, criteria, paths: None, round_trips: false, prefixes_count: false }
     }
 
     pub fn id(&self, goal: Goal) -> Option<GoalId> {
-        self.ids.get(&goal).copied()
+        match goal {
+            Goal::State(place) => self.ids.states[place].expand(),
+            Goal::Transition(rule) => self.ids.transitions[rule].expand(),
+            _ => self.ids.others.get(&goal).copied(),
+        }
     }
 
     pub fn has(&self, criterion: Criterion) -> bool {
@@ -160,8 +186,14 @@ impl<'a> Goals<'a> {
         if self.has(Criterion::States) || self.has(Criterion::Tags) {
             for &place in &self.graph.nodes[node].tokens {
                 met.extend(self.id(Goal::State(place)));
-                met.extend(self.model.places[place].tags.iter().filter_map(|&tag| self.id(Goal::Tag(tag))));
+                self.tagged(&self.model.places[place].tags, met);
             }
+        }
+    }
+
+    fn tagged(&self, tags: &[TagId], met: &mut Vec<GoalId>) {
+        if self.has(Criterion::Tags) {
+            met.extend(tags.iter().filter_map(|&tag| self.id(Goal::Tag(tag))));
         }
     }
 
@@ -173,8 +205,8 @@ impl<'a> Goals<'a> {
     pub(super) fn take(&self, memory: Memory, id: EdgeId, met: &mut Vec<GoalId>) -> Memory {
         let edge = &self.graph.edges[id];
         for &rule in &edge.rules {
-            met.extend(self.has(Criterion::Transitions).then(|| self.id(Goal::Transition(rule))).flatten());
-            met.extend(self.model.rules[rule].tags.iter().filter_map(|&tag| self.id(Goal::Tag(tag))));
+            met.extend(self.id(Goal::Transition(rule)));
+            self.tagged(&self.model.rules[rule].tags, met);
             let before = memory.last.iter().flat_map(|&last| &self.graph.edges[last].rules);
             met.extend(before.filter_map(|&first| self.id(Goal::Pair(first, rule))));
         }

@@ -107,7 +107,7 @@ impl Propagator {
     fn propagate(&mut self, mut next: usize) -> bool {
         while let Some(&lit) = self.trail.get(next) {
             next += 1;
-            self.work += 1 + self.forces[lit.index()].len() + self.watches[(!lit).index()].len();
+            self.work += 3 + self.forces[lit.index()].len() + self.watches[(!lit).index()].len();
             for index in 0..self.forces[lit.index()].len() {
                 if !self.enqueue(self.forces[lit.index()][index]) {
                     return false;

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Condition, Conditions, Configurator, FeatureModel, Lit, Shape, Var};
 
 const MOST_SOLVED_FEATURES: usize = 24;
-const MOST_WORK: usize = 10_000_000;
+const MOST_WORK: usize = 4_000_000;
 
 pub struct Simplifier {
     configurator: Configurator,

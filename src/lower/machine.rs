@@ -31,8 +31,9 @@ pub fn lower_machine(machine: &Machine, conditions: &mut Conditions) -> Model {
             tags: own.iter().chain(&state.marks.tags).map(|tag| lowering.tags.id(&tag.text)).collect(),
         });
     }
-    let mut rules = PrimaryMap::new();
+    let mut rules = PrimaryMap::with_capacity(machine.states.values().map(|state| state.transitions.len()).sum());
     for (id, state) in machine.states.iter() {
+        lowering.names.clear();
         let own: FxHashSet<_> =
             state.transitions.iter().take_while(|_| !machine.shared.is_empty()).map(|own| &own.input).collect();
         let shared = machine.shared.iter().filter(|shared| !own.contains(&shared.input));
@@ -66,7 +67,7 @@ struct Lowering<'a> {
     conditions: &'a mut Conditions,
     actions: Interner<ActionId>,
     tags: Interner<TagId>,
-    /// How many rules have had each name.
+    /// How many rules of the current state have had each name.
     names: FxHashMap<SmolStr, u32>,
 }
 

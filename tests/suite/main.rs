@@ -1,14 +1,18 @@
 //! Tests of splc from the outside, one module per topic.
 
+#![expect(clippy::disallowed_methods)]
+
 mod analysis;
 mod bad_input;
 mod building;
 mod command;
 mod complete;
+mod corpus;
 mod counting;
 mod diagnostics;
 mod families;
 mod importing;
 mod products;
+mod project;
 mod sampling;
 mod syntax;

@@ -23,7 +23,7 @@ pub fn classes(search: &mut Search, most: usize, budget: &mut Budget) -> Option<
     for _ in 0..4 * most {
         let model = match search.configurator.solve(&[listing]) {
             Answer::Sat(model) => model,
-            Answer::Unsat(_) => return (found.len() <= most).then_some(found),
+            Answer::Unsat(_) => return Some(found),
             Answer::Unknown => return None,
         };
         let (mut held, lacking): (Vec<Lit>, Vec<Lit>) = guards.iter().partition(|&&guard| model.satisfies(guard));
@@ -37,7 +37,7 @@ pub fn classes(search: &mut Search, most: usize, budget: &mut Budget) -> Option<
             found.retain(|other| !other.legs.is_subset(&candidate.legs));
             found.push(candidate);
         }
-        if !budget.spend(search.configurator.take_work() + 10 * search.course.legs.len()) {
+        if !budget.spend(search.configurator.take_work() + 10 * search.course.legs.len()) || found.len() > most {
             return None;
         }
     }

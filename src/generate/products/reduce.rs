@@ -90,28 +90,48 @@ impl<'r, 's, 'a> Reducer<'r, 's, 'a> {
             open.iter().for_each(|&goal| self.weights[goal] += 1);
             let goal = open[self.rng.u32(..open.len() as u32) as usize];
             let Some(seed) = self.witness(goal, budget) else { continue };
-            let mut trials = (0..candidates.len())
-                .filter(|&index| Some(index) != last_changed || candidates.len() == 1)
-                .collect_vec();
-            self.rng.shuffle(&mut trials);
-            let trials = trials.into_iter().take(Self::MOST_TRIALS).map(|index| {
-                let stake = self.stake(&candidates[index], &reachers, &open);
-                let mut growth = Growth::new(self.search);
-                _ = growth.commit(&seed);
-                let lost: u64 = stake.iter().filter(|&&goal| !growth.take(goal)).map(|&goal| self.weights[goal]).sum();
-                budget.spend(growth.abandon() + self.wanted.len() / 4);
-                (lost, index, stake)
-            });
-            let Some((lost, index, stake)) = trials.min_by_key(|&(lost, ..)| lost) else { return best };
-            if lost <= open.iter().map(|&goal| self.weights[goal]).sum() {
-                let regrown = self.regrow(&seed, &stake, &candidates[index], budget);
-                candidates.splice(index..=index, [regrown.unwrap_or_else(|| candidates[index].clone())]);
-                last_changed = Some(index);
+            let Some((index, stake)) = self.least_loser(
+                &candidates,
+                last_changed,
+                &Gap { seed: &seed, reachers: &reachers, open: &open },
+                budget,
+            ) else {
+                continue;
+            };
+            if let Some(regrown) = self.regrow(&seed, &stake, &candidates[index], budget) {
+                (candidates[index], last_changed) = (regrown, Some(index));
             }
         }
     }
 
-    const MOST_TRIALS: usize = 24;
+    /// The product that loses least by taking the gap's seed, with its stake. `None` if each would lose more than is open.
+    fn least_loser(
+        &mut self,
+        candidates: &[Candidate],
+        tabu: Option<usize>,
+        gap: &Gap,
+        budget: &mut Budget,
+    ) -> Option<(usize, Vec<GoalId>)> {
+        const MOST_TRIALS: usize = 24;
+        let mut trials =
+            (0..candidates.len()).filter(|&index| Some(index) != tabu || candidates.len() == 1).collect_vec();
+        self.rng.shuffle(&mut trials);
+        let (mut best, mut to_beat) = (None, 1 + gap.open.iter().map(|&goal| self.weights[goal]).sum::<u64>());
+        for index in trials.into_iter().take(MOST_TRIALS) {
+            let stake = self.stake(&candidates[index], gap.reachers, gap.open);
+            let mut growth = Growth::new(self.search);
+            _ = growth.commit(gap.seed);
+            let mut losses = stake.iter().filter(|&&goal| !growth.take(goal)).map(|&goal| self.weights[goal]);
+            let lost = losses.try_fold(0, |lost, loss| Some(lost + loss).filter(|&lost| lost < to_beat));
+            if let Some(lost) = lost {
+                (best, to_beat) = (Some((index, stake)), lost);
+            }
+            if !budget.spend(growth.abandon() + self.wanted.len() / 4) || to_beat == 0 {
+                break;
+            }
+        }
+        best
+    }
 
     /// The goals that hang on what becomes of a product: those that it alone reaches, and the open ones.
     fn stake(&self, candidate: &Candidate, reachers: &[u32], open: &[GoalId]) -> Vec<GoalId> {
@@ -141,6 +161,14 @@ impl<'r, 's, 'a> Reducer<'r, 's, 'a> {
     }
 }
 
+/// What the products leave open, and a test for one of those goals.
+struct Gap<'a> {
+    seed: &'a [LegId],
+    open: &'a [GoalId],
+    /// How many of the products reach each goal.
+    reachers: &'a [u32],
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Aim {
     /// Only reaching every goal is of any use.
@@ -148,9 +176,9 @@ enum Aim {
     Most,
 }
 
-/// Progress slows down as a search goes on. One that has not even kept to a straight line will not get there.
+/// A search that gets there halves what is open at a steady rate, until only a few goals are left.
 fn is_behind(first_open: usize, open: usize, budget: &Budget) -> bool {
     const FEW: usize = 8;
-    const HEAD_START_PERCENT: u64 = 10;
-    open > FEW + first_open * (100 + HEAD_START_PERCENT - budget.percent_spent()) as usize / 100
+    const PERCENT_PER_HALVING: u64 = 6;
+    open > FEW + (first_open >> (budget.percent_spent() / PERCENT_PER_HALVING))
 }

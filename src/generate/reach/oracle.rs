@@ -75,7 +75,9 @@ impl Search<'_> {
             Route::GaveUp => {}
             Route::Found(walk) => {
                 let guards = walk.iter().flat_map(|&leg| self.guards.of(leg)).chain(given).copied().collect_vec();
-                if let Answer::Sat(model) = self.configurator.solve(&guards) {
+                let answer = self.configurator.solve(&guards);
+                budget.spend(self.configurator.take_work());
+                if let Answer::Sat(model) = answer {
                     return Verdict::Witness(model, walk);
                 }
             }

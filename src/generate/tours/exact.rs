@@ -56,10 +56,11 @@ struct Partial {
 impl AllTests {
     /// `None` if the model is not small.
     pub fn new(tours: &Tours, candidates: &[Candidate], wanted: &FixedBitSet, budget: &mut Budget) -> Option<Self> {
-        const WORK_PER_TEST: usize = 40;
+        const MOST_LEGS: usize = 1_000;
+        const WORK_PER_TEST: usize = 60;
         let course = tours.course;
         let goals = wanted.ones().collect_vec();
-        if goals.len().max(candidates.len()) > Set::BITS as usize {
+        if goals.len().max(candidates.len()) > Set::BITS as usize || course.legs.len() > MOST_LEGS {
             return None;
         }
         let set = |members: &mut dyn Iterator<Item = usize>| members.fold(0, |set: Set, member| set | 1 << member);

@@ -45,7 +45,7 @@ pub struct Tours<'a> {
 
 impl Tours<'_> {
     fn budget(&self, arcs: usize) -> Budget<'_> {
-        self.effort.budget("shortening tests", (200_000 + 2_000 * arcs).min(15_000_000))
+        self.effort.budget("shortening tests", (300_000 + 800 * arcs).min(15_000_000))
     }
 
     /// Tests that cover each wanted goal on one of the layers that has it. The search ends at the value `floor`.

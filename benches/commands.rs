@@ -1,0 +1,145 @@
+//! Times whole commands: `cargo bench`, or `cargo bench -- WORD` for the cases whose name has that word.
+//!
+//! The generated inputs need nothing else. The rest are in the folder that `SPLC_SHARED` names, and the hard families
+//! also need Python with `python-sat`.
+
+#![expect(clippy::disallowed_methods)]
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, fs};
+
+/// A case is run until this much time is spent, and its fastest run counts.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+struct Bench {
+    filter: String,
+    scratch: tempfile::TempDir,
+}
+
+impl Bench {
+    fn time(&self, name: &str, arguments: impl FnOnce() -> Vec<String>) {
+        if !name.contains(&self.filter) {
+            return;
+        }
+        let (arguments, started) = (arguments(), Instant::now());
+        let (mut fastest, mut summary) = (Duration::MAX, String::new());
+        while started.elapsed() < PATIENCE {
+            let run = Instant::now();
+            let output =
+                Command::new(env!("CARGO_BIN_EXE_splc")).args(&arguments).stdout(Stdio::null()).output().unwrap();
+            fastest = fastest.min(run.elapsed());
+            summary = String::from_utf8_lossy(&output.stderr).lines().last().unwrap_or_default().to_owned();
+        }
+        println!("{name:<48} {:>9.3} s  {summary}", fastest.as_secs_f64());
+    }
+
+    fn file(&self, name: &str, contents: &str) -> String {
+        let path = self.scratch.path().join(name);
+        fs::write(&path, contents).unwrap();
+        path.display().to_string()
+    }
+}
+
+fn words(command: &str, files: &[&str]) -> Vec<String> {
+    command.split(' ').chain(files.iter().copied()).map(str::to_owned).collect()
+}
+
+fn files_in(folder: &Path, ending: &str) -> Vec<(String, String)> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let named =
+        paths.map(|path| (path.file_name().unwrap().to_string_lossy().into_owned(), path.display().to_string()));
+    let mut files: Vec<_> = named.filter(|(name, _)| name.ends_with(ending)).collect();
+    files.sort();
+    files
+}
+
+/// A ring of states with guarded short cuts, of about so many bytes.
+fn large_spec(bytes: usize) -> String {
+    const FEATURES: u32 = 200;
+    let (mut rng, states) = (fastrand::Rng::with_seed(1), bytes as u32 / 160);
+    let features: Vec<String> = (0..FEATURES).map(|feature| format!("F{feature}")).collect();
+    let mut spec = format!("features Root {{ optional {{ {} }} }}\nmachine Large {{\n", features.join(", "));
+    for state in 0..states {
+        let roles = if state == 0 { "initial final " } else { "" };
+        writeln!(spec, "  {roles}state S{state} {{\n    next -> S{};", (state + 1) % states).unwrap();
+        for input in 0..3 {
+            let (target, on, off) = (rng.u32(..states), rng.u32(..FEATURES / 2), rng.u32(FEATURES / 2..FEATURES));
+            writeln!(spec, "    jump{input} / ok -> S{target} if F{on} && !F{off};").unwrap();
+        }
+        spec.push_str("  }\n");
+    }
+    spec + "}\n"
+}
+
+fn generated(bench: &Bench) {
+    let vending = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/vending.spl");
+    bench.time("check vending", || words("check", &[vending]));
+    bench.time("build vending", || words("build", &[vending]));
+    for megabytes in [1, 10] {
+        let spec = || bench.file("large.spl", &large_spec(megabytes << 20));
+        bench.time(&format!("check {megabytes} MB"), || words("check", &[&spec()]));
+        bench.time(&format!("build {megabytes} MB"), || words("build --emit json", &[&spec()]));
+        bench.time(&format!("fmt {megabytes} MB"), || words("fmt --check", &[&spec()]));
+    }
+}
+
+fn case_studies(bench: &Bench, shared: &Path) {
+    for (name, model) in files_in(&shared.join("corpus/fts"), ".fts.xml") {
+        for criterion in ["transitions", "states --minimize steps", "pairs"] {
+            let command = format!("build --emit json --cover {criterion} --features");
+            let short = criterion.split(' ').next().unwrap();
+            bench
+                .time(&format!("{short} {name}"), || words(&command, &[&model.replace(".fts.xml", ".dimacs"), &model]));
+        }
+    }
+}
+
+fn hard_families(bench: &Bench, shared: &Path) {
+    for size in [["1000", "5000", "8"], ["5000", "100000", "15"]] {
+        for formula in ["ecos-i386pc", "freebsd-8.0.0", "automotive01"] {
+            bench.time(&format!("family {formula} {}", size[1]), || {
+                let features = shared.join(format!("corpus/features/{formula}.dimacs")).display().to_string();
+                let model = bench.file("family.fts.xml", "");
+                let mut python = Command::new("python3");
+                python.arg("-B").arg(shared.join("family.py")).arg(&features).args(size).args(["1", &model]);
+                assert!(python.stdout(Stdio::null()).status().unwrap().success());
+                words("build --emit json --features", &[&features, &model])
+            });
+        }
+    }
+}
+
+fn feature_models(bench: &Bench, shared: &Path) {
+    for (name, file) in
+        [".uvl", ".xml", ".dimacs"].iter().flat_map(|ending| files_in(&shared.join("corpus/features"), ending))
+    {
+        let over = if name.ends_with(".dimacs") { "all" } else { "leaves" };
+        bench.time(&format!("analyze {name}"), || words("products analyze", &[&file]));
+        bench.time(&format!("count {name}"), || words("products count", &[&file]));
+        bench.time(&format!("sample {name}"), || words(&format!("products sample --over {over}"), &[&file]));
+    }
+}
+
+fn mealy_machines(bench: &Bench, shared: &Path) {
+    for (name, file) in [".dot", ".fsm"].iter().flat_map(|ending| files_in(&shared.join("corpus/mealy"), ending)) {
+        for method in ["best", "hsi"] {
+            let command = format!("build --cover complete --emit traces --method {method}");
+            bench.time(&format!("complete {method} {name}"), || words(&command, &[&file]));
+        }
+    }
+}
+
+fn main() {
+    let filter = env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    let bench = Bench { filter, scratch: tempfile::tempdir().unwrap() };
+    generated(&bench);
+    let Some(shared) = env::var_os("SPLC_SHARED").map(PathBuf::from) else {
+        return println!("skipped the corpus: SPLC_SHARED is not set");
+    };
+    for group in [case_studies, hard_families, feature_models, mealy_machines] {
+        group(&bench, &shared);
+    }
+}

@@ -1,0 +1,123 @@
+//! Real models against their known answers, and splc's output against an independent checker.
+//!
+//! These need the folder that `SPLC_SHARED` names, and Python with `python-sat`: `cargo test -- --ignored corpus::`.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::command::{Folder, Run};
+
+fn shared(path: &str) -> String {
+    format!("{}/{path}", std::env::var("SPLC_SHARED").expect("SPLC_SHARED names the shared folder"))
+}
+
+type Row = BTreeMap<String, String>;
+
+fn table(path: &str) -> Vec<Row> {
+    let mut reader = csv::ReaderBuilder::new().delimiter(b'\t').quoting(false).from_path(shared(path)).unwrap();
+    reader.deserialize().map(Result::unwrap).collect()
+}
+
+fn python(folder: &Folder, script: &str, arguments: &[&str]) -> Value {
+    let mut command = Command::new("python3");
+    command.arg("-B").arg(shared(script)).args(arguments).current_dir(folder.path(""));
+    Run::new(script, command.output().unwrap()).ends_with(0).json()
+}
+
+/// Builds a suite for an FTS, and gives it with what the checker counts in it.
+fn verified(folder: &Folder, model: &str, features: &str, flags: &str) -> (Value, Value) {
+    let run = folder.run(&format!("build '{model}' --features '{features}' --emit json {flags}")).ends_with(0);
+    folder.write("suite.json", &run.stdout);
+    (run.json(), python(folder, "verify.py", &["suite", model, features, "suite.json"]))
+}
+
+fn case_study(name: &str, flags: &str) -> (Value, Value) {
+    let [model, features] = ["fts.xml", "dimacs"].map(|extension| shared(&format!("corpus/fts/{name}.{extension}")));
+    verified(&Folder::new(), &model, &features, flags)
+}
+
+fn number(row: &Row, column: &str) -> u64 {
+    row[column].parse().unwrap()
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn transition_suites_are_the_smallest_possible() {
+    for row in table("corpus/fts/facts.tsv") {
+        let (suite, counted) = case_study(&row["model"], "");
+        assert_eq!(suite["size"]["products"], number(&row, "min_products_all_transitions"), "{row:?}");
+        assert_eq!(suite["size"]["steps"], number(&row, "steps_lower_bound_all_transitions"), "{row:?}");
+        assert_eq!(suite["lower_bound"]["steps"], suite["size"]["steps"], "{row:?}");
+        assert_eq!(suite["coverage"]["covered"], number(&row, "trip_transitions"), "{row:?}");
+        assert_eq!(suite["coverage"]["covered"], counted["transitions"], "{row:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn state_suites_are_no_longer_than_those_of_vibes() {
+    for row in table("corpus/fts/peers.tsv").iter().filter(|row| row["criterion"] == "all-states") {
+        let (suite, counted) = case_study(&row["model"], "--cover states --minimize steps");
+        assert_eq!(suite["coverage"]["covered"], suite["coverage"]["goals"], "{row:?}");
+        assert_eq!(suite["coverage"]["covered"], counted["states"], "{row:?}");
+        assert!(suite["size"]["steps"].as_u64().unwrap() <= row["steps"].parse().unwrap_or(u64::MAX), "{row:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn pair_suites_cover_what_they_claim() {
+    for name in ["svm", "minepump", "cpterminal", "aerouc5", "claroline"] {
+        let (suite, counted) = case_study(name, "--cover pairs");
+        assert_eq!(suite["coverage"]["covered"], counted["pairs"], "{name}");
+        assert_eq!((&suite["coverage"]["excluded"], &suite["coverage"]["undecided"]), (&0.into(), &0.into()), "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn hard_families_need_no_more_products_than_were_hidden() {
+    for formula in ["ecos-i386pc", "freebsd-8.0.0", "automotive01"] {
+        let (folder, features) = (Folder::new(), shared(&format!("corpus/features/{formula}.dimacs")));
+        let known = python(&folder, "family.py", &[&features, "1000", "5000", "8", "7", "family.fts.xml"]);
+        let (suite, counted) = verified(&folder, "family.fts.xml", &features, "");
+        assert_eq!(counted["transitions"], known["feasible"], "{formula}");
+        assert_eq!(suite["coverage"]["covered"], known["feasible"], "{formula}");
+        assert_eq!(suite["coverage"]["infeasible"], known["infeasible"], "{formula}");
+        assert!(suite["size"]["products"].as_u64() <= known["products"].as_u64(), "{formula}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn feature_models_have_their_known_facts() {
+    for row in table("corpus/features/facts.tsv") {
+        let (folder, file) = (Folder::new(), shared(&format!("corpus/features/{}", row["file"])));
+        let analysis = folder.run(&format!("products analyze '{file}' --json")).ends_with(0).json();
+        let length = |key: &str| analysis[key].as_array().unwrap().len() as u64;
+        assert_eq!(analysis["features"], number(&row, "features"), "{file}");
+        assert_eq!((length("core"), length("dead")), (number(&row, "core"), number(&row, "dead")), "{file}");
+        if row["products"] != "-" {
+            let count = folder.run(&format!("products count '{file}' --json")).ends_with(0).json();
+            assert_eq!(count["products"], row["products"], "{file}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn pairwise_samples_miss_no_pair() {
+    let is_quick = |row: &Row| row["file"].ends_with(".dimacs") && number(row, "features") < 1_300;
+    for row in table("corpus/features/facts.tsv").into_iter().filter(is_quick) {
+        let (folder, file) = (Folder::new(), shared(&format!("corpus/features/{}", row["file"])));
+        let run = folder.run(&format!("products sample '{file}' --json")).ends_with(0);
+        folder.write("sample.json", &run.stdout);
+        assert_eq!(run.json()["interactions"], number(&row, "pairs_all"), "{file}");
+        assert_eq!(
+            python(&folder, "verify.py", &["sample", &file, "sample.json"])["interactions"],
+            number(&row, "pairs_all")
+        );
+    }
+}
