@@ -35,7 +35,7 @@ pub fn write_model(
     let has = |condition: Condition| paint.product.is_none_or(|product| conditions.holds(condition, product));
     let guard = |condition: Condition| match (paint.product, condition) {
         (Some(_), _) | (_, Condition::TRUE) => String::new(),
-        _ => format!("@[({})]", Escaped(&show(conditions, condition, features))),
+        _ => format!("@[{}]", Escaped(&show(conditions, condition, features))),
     };
     let id = |place: PlaceId| Id(&model.places[place].name);
     let restricts_endings = model.restricts_endings();
