@@ -105,7 +105,7 @@ impl fmt::Display for Symbol<'_> {
 }
 
 /// A node's id.
-pub(super) struct Id<'a>(pub &'a str);
+struct Id<'a>(&'a str);
 
 impl fmt::Display for Id<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

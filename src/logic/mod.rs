@@ -25,7 +25,7 @@ pub use encode::Encoder;
 pub use features::{Constraint, ConstraintId, Feature, FeatureModel, Group, GroupId, GroupKind, Origin};
 pub use propagate::Propagator;
 pub use sample::{Sample, SampleError, SampleRequest, covered_interactions, sample, valid_interactions};
-pub use show::show;
+pub use show::{show, summarize};
 pub use simplify::Simplifier;
 pub use solver::{Answer, Solver};
 pub use work::{Budget, Observer, Unobserved};

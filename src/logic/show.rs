@@ -15,6 +15,13 @@ pub fn show(conditions: &Conditions, condition: Condition, features: &FeatureMod
     printer.text
 }
 
+/// A constraint for people to read: as an implication where it is one, and cut short after about `room` bytes.
+pub fn summarize(conditions: &Conditions, condition: Condition, features: &FeatureModel, room: usize) -> String {
+    let mut printer = Printer { conditions, features, text: String::new(), room };
+    printer.write_as_rule(condition);
+    printer.text
+}
+
 /// How tightly an operator holds its operands, loosest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Binding {
@@ -137,11 +144,7 @@ impl FeatureModel {
             Some([(false, only)]) => format!("no product has {only}"),
             Some([(false, first), (false, second)]) => format!("{first} excludes {second}"),
             Some([(false, user), (true, needed)] | [(true, needed), (false, user)]) => format!("{user} needs {needed}"),
-            _ => {
-                let mut printer = Printer { conditions, features: self, text: String::new(), room: ROOM };
-                printer.write_as_rule(condition);
-                format!("`{}` must hold", printer.text)
-            }
+            _ => format!("`{}` must hold", summarize(conditions, condition, self, ROOM)),
         }
     }
 }

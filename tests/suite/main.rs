@@ -11,6 +11,7 @@ mod corpus;
 mod counting;
 mod diagnostics;
 mod families;
+mod diagram;
 mod importing;
 mod products;
 mod project;
