@@ -54,9 +54,10 @@ impl Printer<'_> {
 
     /// As [`Self::write`], but `!A || !B || C` is `A && B => C`, which is how people write constraints.
     fn write_as_rule(&mut self, condition: Condition) {
-        let is_present =
-            |&denied: &Condition| matches!(self.conditions.shape(denied), Shape::Literal(lit) if lit.is_positive());
-        let (premises, denied): (Vec<_>, Vec<_>) = self.conditions.conjuncts(!condition).partition(is_present);
+        let is_feature =
+            |each: &Condition| matches!(self.conditions.shape(*each), Shape::Literal(lit) if lit.is_positive());
+        let is_premise = |&denied: &Condition| self.conditions.conjuncts(!denied).all(|each| is_feature(&!each));
+        let (premises, denied): (Vec<_>, Vec<_>) = self.conditions.conjuncts(!condition).partition(is_premise);
         if premises.is_empty() || denied.is_empty() {
             return self.write(condition, Binding::Iff);
         }

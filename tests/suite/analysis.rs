@@ -218,10 +218,14 @@ fn a_shown_condition_reads_back_the_same() {
 
 #[test]
 fn a_shown_condition_has_no_spare_parentheses() {
-    for text in ["true", "A || B && !C", "A && (B || C)", "A <=> B || C", "C <=> A <=> B", "A || (B <=> C)"] {
+    let shown = |text: &str| {
         let (model, conditions) = read(&format!("features A {{ optional {{ B, C }} }} constraint {text};"));
-        assert_eq!(show(&conditions, last_condition(&model), &model), text);
+        show(&conditions, last_condition(&model), &model)
+    };
+    for text in ["true", "A || B && !C", "A && (B || C)", "A <=> B || C", "A || (B <=> C)"] {
+        assert_eq!(shown(text), text);
     }
+    assert_eq!(shown("A <=> (B <=> C)"), "A <=> B <=> C");
 }
 
 #[test]

@@ -52,8 +52,9 @@ impl Canvas {
 
     /// One line, from the middle of its left edge.
     pub fn text(&mut self, text: &str, left: Point, attributes: &str) {
-        let size = point(text_width(text), BOX_HEIGHT);
-        let attributes = format!(", shape=plaintext, style=solid{attributes}");
+        // A node that its text overflows grows on both sides, which would leave the left edges of a list ragged.
+        let size = point(text_width(text) * 1.25, BOX_HEIGHT);
+        let attributes = format!(", shape=plaintext, style=solid, fixedsize=false{attributes}");
         self.node(format_args!("{}\\l", Escaped(text)), left + point(size.x / 2.0, 0.0), size, &attributes);
     }
 
