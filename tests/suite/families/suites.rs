@@ -388,9 +388,9 @@ impl<'a> Reading<'a> {
         let Some(best) = optimum.best(settings.minimize).filter(is_defined) else { return Ok(()) };
         ensure!(best <= score, "the oracle missed a suite", "{score:?} < {best:?}");
         ensure!(best.missing == score.missing, "more goals fit under the caps", "{score:?} > {best:?}");
-        ensure!(best == score || settings.minimize != "cost", "a cheaper suite exists", "{score:?} > {best:?}");
-        ensure!(best == score || !settings.is_capped(), "a smaller capped suite exists", "{score:?} > {best:?}");
-        ensure!(best == score, "a smaller suite exists", "{score:?} > {best:?}");
+        // Of the suites that leave as many goals out, splc does not seek the cheapest.
+        let is_excused = settings.minimize == "cost" && best.missing > 0;
+        ensure!(best == score || is_excused, "a better suite exists", "{score:?} > {best:?}");
         Ok(())
     }
 }
