@@ -7,6 +7,7 @@ mod bad_input;
 mod building;
 mod command;
 mod complete;
+mod conformance;
 mod corpus;
 mod counting;
 mod diagnostics;

@@ -203,7 +203,9 @@ impl<'a> Builder<'a> {
         let proved = self.draft.fold.proved;
         // Early proofs change the most, so plans are renewed more often at first.
         let is_stale = |made: usize| proved > made + made / 2 + self.terrain.transitions / 12;
-        if self.plans[state.index()].made.is_none_or(is_stale) {
+        // A search costs in proportion to the rivals, and pays in proportion to the uses that are left.
+        let pays = self.style.allowance.saturating_mul(self.uses[state.index()].max(1)) >= self.plans.len() as u64 / 2;
+        if self.plans[state.index()].made.is_none_or(|made| pays && is_stale(made)) {
             let probes = self.search(state, None, &self.others(state));
             let hits = if self.style.words == Per::State { self.pay_debts(&probes) } else { Vec::new() };
             let words = probes.into_iter().map(|probe| probe.word).collect();

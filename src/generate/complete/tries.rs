@@ -15,8 +15,8 @@ use crate::logic::Budget;
 /// About the work that one pass may spend on improving identifiers.
 const PLAN_WORK: u64 = 8_000_000;
 
-/// The number of transitions up to which a wide beam is cheap.
-const WIDE_BELOW: usize = 20_000;
+/// The product of transitions and states up to which a wide beam is cheap.
+const WIDE_BELOW: usize = 10_000_000;
 
 /// A complete suite, with what proved it so.
 pub struct Candidate {
@@ -69,7 +69,7 @@ impl Tries<'_> {
                 pace: if terrain.extra_states == 0 { Pace::Follow } else { Pace::StateByState },
                 loops: if terrain.extra_states == 0 { Loops::LastOfAll } else { Loops::FirstInState },
             },
-            width: if terrain.transitions < WIDE_BELOW { 4 } else { 2 },
+            width: if terrain.transitions * terrain.spec.states() < WIDE_BELOW { 4 } else { 2 },
             allowance: self.effort.max(1) * (PLAN_WORK / terrain.places.max(1)).clamp(300, 2_000),
             debt: (5.0 / terrain.spec.machine.inputs().len() as f32).min(0.6),
             exit: 0.5,

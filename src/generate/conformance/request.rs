@@ -66,12 +66,12 @@ pub fn refused(refusal: Refusal, variant: &Variant, product: &str, settings: &Se
         Refusal::Size(estimate) => estimate,
     };
     let message = format!("a complete suite for `{product}` would have {} inputs and resets", approximately(estimate));
-    let mut error = Diagnostic::new(Code::SuiteTooLarge, message);
+    let mut error =
+        Diagnostic::new(Code::SuiteTooLarge, message).label(variant.model.span, "this would not fit into memory");
     if settings.extra_states > 0 {
         error =
             settings.point_at("extra_states", error, "each extra state multiplies the size by the number of inputs");
     }
-    error = error.label(variant.model.span, "this would not fit into memory");
     if let Some(pair) = variant.spec.compatible_states() {
         let [a, b] = pair.map(|state| variant.state_name(state));
         error = error

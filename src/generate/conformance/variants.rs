@@ -71,7 +71,9 @@ impl<'a> Variants<'a> {
     }
 
     pub fn products(&self, job: &Job) -> Vec<Product> {
-        let named = self.chosen.iter().map(|chosen| (chosen.name.clone(), &chosen.product)).collect_vec();
+        let only = job.features.features.is_empty().then(|| job.model.name.clone());
+        let named =
+            self.chosen.iter().map(|chosen| (chosen.name.clone().or(only.clone()), &chosen.product)).collect_vec();
         ProductNames::new(job.features).describe(&named)
     }
 
@@ -180,15 +182,8 @@ fn explain(obstacle: Obstacle, (model, graph): (&Model, &Graph), job: &Job, chos
         Obstacle::Choice(first, second) => {
             let input = graph.edges[second].input.map_or("_", |input| &model.actions[input]);
             refuse(format!("is nondeterministic in the state `{}` on `{input}`{place}", state(first)))
-                .label(span(second), "or this")
-                .label(
-                    span(first),
-                    if graph.edges[first].input.is_some() {
-                        "it can take this"
-                    } else {
-                        "it can take this internal step"
-                    },
-                )
+                .label(span(first.min(second)), "it can take this")
+                .label(span(first.max(second)), "or this")
         }
     };
     let error = error.note("a complete suite needs one reply to each input");
