@@ -101,9 +101,12 @@ pub struct Assignment(FixedBitSet);
 
 impl Assignment {
     pub fn from_fn(vars: usize, mut value: impl FnMut(Var) -> bool) -> Self {
-        let mut on = FixedBitSet::with_capacity(vars);
-        on.extend((0..vars).filter(|&index| value(Var::new(index))));
-        Self(on)
+        const BITS: usize = usize::BITS as usize;
+        let blocks = (0..vars).step_by(BITS).map(|first| {
+            let indices = first..vars.min(first + BITS);
+            indices.fold(0, |block, index| block | usize::from(value(Var::new(index))) << (index - first))
+        });
+        Self(FixedBitSet::with_capacity_and_blocks(vars, blocks))
     }
 
     /// Variables past the end are off.

@@ -108,10 +108,17 @@ impl Propagator {
         while let Some(&lit) = self.trail.get(next) {
             next += 1;
             self.work += 3 + self.forces[lit.index()].len() + self.watches[(!lit).index()].len();
-            for index in 0..self.forces[lit.index()].len() {
-                if !self.enqueue(self.forces[lit.index()][index]) {
-                    return false;
+            for &forced in &self.forces[lit.index()] {
+                if !self.holds[forced.index()] {
+                    if self.holds[(!forced).index()] {
+                        return false;
+                    }
+                    self.holds[forced.index()] = true;
+                    self.trail.push(forced);
                 }
+            }
+            if self.watches[(!lit).index()].is_empty() {
+                continue;
             }
             let mut watches = std::mem::take(&mut self.watches[(!lit).index()]);
             let mut consistent = true;

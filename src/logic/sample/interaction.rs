@@ -25,6 +25,10 @@ impl Interaction {
         &self.0[..1 + usize::from(self.0[0] != self.0[1]) + usize::from(self.0[1] != self.0[2])]
     }
 
+    pub fn padded(self) -> [Lit; 3] {
+        self.0
+    }
+
     /// The products that have this interaction, given those that have each literal.
     pub fn holders(&self, having: impl Fn(Lit) -> u64) -> u64 {
         having(self.0[0]) & having(self.0[1]) & having(self.0[2])

@@ -4,12 +4,16 @@
 //! the interactions with that variable that no other product has. A flip costs two scans of the table for each stem.
 
 use cranelift_entity::EntityRef;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::bits;
 use super::interaction::Interaction;
 use super::table::{Product, Scan, Table};
 use crate::logic::{Lit, Var};
+
+/// The first weight of a member of the clique. Each needs a product of its own, so moving one about gains nothing.
+const MEMBER_WEIGHT: u64 = 1000;
 
 pub(super) struct Ledger {
     table: Table,
@@ -25,30 +29,42 @@ pub(super) struct Ledger {
 struct Stakes {
     /// The products before this one never change, and have no stakes.
     frozen: usize,
-    by_product: Vec<Vec<u64>>,
+    /// By movable product: the weight of all that it alone has.
+    totals: Vec<u64>,
+    /// By sampled variable, `stride` of them: one for each movable product. They only guide, so they may wrap.
+    by_var: Vec<u32>,
+    stride: usize,
 }
 
 impl Stakes {
     fn add(&mut self, product: Product, interaction: Interaction, weight: i64) {
         if let Some(index) = product.index().checked_sub(self.frozen) {
-            let stakes = &mut self.by_product[index];
+            self.totals[index] = self.totals[index].wrapping_add_signed(weight);
             for lit in interaction.literals() {
-                stakes[lit.var().index()] = stakes[lit.var().index()].wrapping_add_signed(weight);
+                let stake = &mut self.by_var[lit.var().index() * self.stride + index];
+                *stake = stake.wrapping_add(weight as u32);
             }
         }
+    }
+
+    fn swap_remove(&mut self, product: Product) {
+        let index = product.index() - self.frozen;
+        self.totals.swap_remove(index);
+        self.by_var.chunks_mut(self.stride).for_each(|stakes| stakes[index] = stakes[self.totals.len()]);
     }
 }
 
 impl Ledger {
     /// The table must cover every valid interaction.
-    pub fn new(table: Table, strength: usize, frozen: usize) -> Self {
-        let mut stakes = Stakes { frozen, by_product: vec![vec![0; table.sampled()]; table.rows().len() - frozen] };
-        table.census(strength, |stem, _, scan| {
-            for lit in scan.once() {
-                table.holder(scan, lit).into_iter().for_each(|only| stakes.add(only, Interaction::new(stem, lit), 1));
-            }
+    pub fn new(table: Table, strength: usize, frozen: usize, clique: &[Interaction]) -> Self {
+        let stride = table.rows().len() - frozen;
+        let mut stakes = Stakes { frozen, totals: vec![0; stride], by_var: vec![0; table.sampled() * stride], stride };
+        let weights = clique.iter().map(|&member| (member, MEMBER_WEIGHT)).collect();
+        let mut scan = Scan::default();
+        scan.work += table.for_each_sole(strength, |only, interaction| {
+            stakes.add(only, interaction, weight_of(&weights, interaction) as i64);
         });
-        Self { table, strength, stakes, missing: Vec::new(), weights: FxHashMap::default(), scan: Scan::default() }
+        Self { table, strength, stakes, missing: Vec::new(), weights, scan }
     }
 
     pub fn table(&self) -> &Table {
@@ -64,13 +80,14 @@ impl Ledger {
         self.stakes.frozen..self.table.rows().len()
     }
 
-    /// By sampled variable, for a movable product.
-    pub fn stakes(&self, product: Product) -> &[u64] {
-        &self.stakes.by_product[product.index() - self.stakes.frozen]
+    pub fn least_needed(&self) -> Option<Product> {
+        self.stakes.totals.iter().position_min().map(|index| Product::new(self.stakes.frozen + index))
     }
 
-    pub fn stake(&self, product: Product, var: Var) -> u64 {
-        self.stakes(product).get(var.index()).copied().unwrap_or(0)
+    /// The product must be movable.
+    pub fn stake(&self, product: Product, var: Var) -> u32 {
+        let Stakes { frozen, by_var, stride, .. } = &self.stakes;
+        by_var.get(var.index() * stride + product.index() - frozen).copied().unwrap_or(0)
     }
 
     pub fn raise_missing(&mut self) {
@@ -80,7 +97,7 @@ impl Ledger {
     pub fn remove(&mut self, product: Product) {
         self.release(product, &(0..self.table.sampled()).map(Var::new).collect::<Vec<_>>());
         self.table.swap_remove(product);
-        self.stakes.by_product.swap_remove(product.index() - self.stakes.frozen);
+        self.stakes.swap_remove(product);
     }
 
     pub fn flip(&mut self, product: Product, vars: &[Var]) {
@@ -122,16 +139,6 @@ impl Ledger {
                 }
             }
         });
-    }
-
-    /// The interactions with this variable that the product alone has, and their weights.
-    pub fn sole(&mut self, product: Product, var: Var) -> Vec<(Interaction, u64)> {
-        let mut sole = Vec::new();
-        self.table.scan_around(product, &[var], self.strength, &mut self.scan, |stem, scan| {
-            let interactions = scan.never().map(|lit| Interaction::new(stem, lit));
-            sole.extend(interactions.map(|interaction| (interaction, weight_of(&self.weights, interaction))));
-        });
-        sole
     }
 
     pub fn take_work(&mut self) -> usize {

@@ -1,19 +1,22 @@
 //! T-wise sampling: few valid products that between them have every valid combination of `t` feature values.
 //!
-//! The formula is simplified ([`reduce`]), a first sample is built greedily ([`greedy`]), and then the search for a
-//! smaller sample ([`shrink`]) takes turns with the search for a higher lower bound ([`bound`]), until the two meet or
-//! the effort is spent.
+//! The formula is simplified ([`reduce`]) and a first sample is built greedily ([`greedy`]). Then [`search`] lowers its
+//! size ([`shrink`]) and raises a lower bound ([`clique`], [`independent`]), until the two meet or the effort is spent.
 
 mod bits;
-mod bound;
+mod clique;
 mod complete;
 mod greedy;
+mod independent;
 mod interaction;
 mod ledger;
+mod packing;
 mod pending;
 mod reduce;
 mod repair;
+mod search;
 mod shrink;
+mod subsume;
 mod table;
 
 use std::ops::Range;
@@ -22,21 +25,16 @@ use cranelift_entity::EntityRef;
 use fastrand::Rng;
 use itertools::Itertools;
 
-use self::bound::Clique;
 use self::complete::Completer;
-use self::greedy::{Draft, Greedy};
-use self::ledger::Ledger;
+use self::greedy::Greedy;
 use self::reduce::Reduced;
-use self::shrink::Shrinker;
-use self::table::{Row, Table, row_of};
-use super::{Answer, Assignment, Budget, Cnf, Observer, Propagator, Solver, Var};
+use self::search::Search;
+use self::table::{Table, row_of};
+use super::{Answer, Assignment, Cnf, Observer, Propagator, Solver, Var};
 
 /// By strength: the most variables that are sampled, not counting those that unit propagation fixes. At these, one bit
 /// for each interaction comes to about a gigabyte.
 const MOST_VARIABLES: [usize; 3] = [1_000_000, 60_000, 1_800];
-
-/// The search changes only as many products as have this many values between them, at eight bytes each.
-const MOST_STAKES: usize = 1 << 24;
 
 #[derive(Clone, Debug)]
 pub struct SampleRequest {
@@ -52,7 +50,7 @@ pub struct SampleRequest {
 }
 
 impl SampleRequest {
-    /// Minutes on a model of thousands of features, where the default of 1 takes about a second.
+    /// A minute or two on a model of thousands of features, where the default of 1 takes about a second.
     pub const HIGH_EFFORT: u32 = 100;
 
     pub fn new(over: Vec<Var>, strength: usize) -> Self {
@@ -80,6 +78,8 @@ pub enum SampleError {
     Strength(usize),
     /// The interactions of so many variables would not fit in memory.
     TooLarge { variables: usize, strength: usize, limit: usize },
+    /// The first sample had this many products and was still not complete. More would not fit in memory.
+    TooManyProducts(usize),
     /// The solver reached its limit on whether some interaction is valid.
     GaveUp,
 }
@@ -93,6 +93,9 @@ impl std::fmt::Display for SampleError {
                 f,
                 "{variables} features that can vary are too many to sample at strength {strength}; the limit is {limit}"
             ),
+            Self::TooManyProducts(limit) => {
+                write!(f, "the sample has grown past {limit} products, the limit for a model of this size")
+            }
             Self::GaveUp => write!(f, "the constraints are too hard: the solver gave up on a combination of features"),
         }
     }
@@ -110,11 +113,13 @@ pub fn sample(cnf: &Cnf, request: &SampleRequest, observer: &dyn Observer) -> Re
         let strength = request.strength.min(reduced.sampled);
         let (completer, rng) = (&mut Completer::new(&reduced.cnf), &mut Rng::with_seed(request.seed));
         let given = products.iter().map(|product| reduced.project(product)).collect();
-        let draft = Greedy { reduced: &reduced, completer, rng, observer }.extend(given, strength)?;
+        let draft = Greedy::new(&reduced, completer, rng).extend(given, strength, observer)?;
         complete = draft.complete;
         let rows;
-        (rows, lower_bound) =
-            Search { reduced: &reduced, completer, rng, observer }.improve(draft, strength, request.effort);
+        (rows, lower_bound) = match complete {
+            true => Search::new(&reduced, draft, request.effort, observer).run(completer, rng),
+            false => (draft.rows, 0),
+        };
         products.extend(rows.into_iter().skip(request.given.len()).map(|row| reduced.expand(&row)));
     }
     if products.is_empty() {
@@ -165,52 +170,6 @@ fn prepare(
         Answer::Sat(product) => Ok((Reduced::new(cnf, propagator, over, observer), product)),
         Answer::Unsat(_) => Err(SampleError::Void),
         Answer::Unknown => Err(SampleError::GaveUp),
-    }
-}
-
-struct Search<'a> {
-    reduced: &'a Reduced,
-    completer: &'a mut Completer,
-    rng: &'a mut Rng,
-    observer: &'a dyn Observer,
-}
-
-impl Search<'_> {
-    /// Gives the smallest sample found, and a lower bound.
-    fn improve(self, draft: Draft, strength: usize, effort: u32) -> (Vec<Row>, usize) {
-        let Self { reduced, completer, rng, observer } = self;
-        let given = draft.rows.len() - draft.seeds.len();
-        let total = u64::from(effort) * (draft.work * 300).min(600_000_000 + 2 * draft.work);
-        let mut budget = Budget::new("shrinking the sample", total, observer);
-        let mut clique = Clique::default();
-        for &seed in &draft.seeds {
-            if !budget.spend(clique.offer(seed, &mut completer.propagator)) {
-                break;
-            }
-        }
-        if budget.exhausted() || clique.size() == draft.seeds.len() {
-            return (draft.rows, given + clique.size());
-        }
-        let frozen = given.max(draft.rows.len().saturating_sub(MOST_STAKES / reduced.sampled));
-        let table = Table::new(reduced.cnf.vars(), reduced.sampled, draft.rows);
-        let mut shrinker = Shrinker::new(&reduced.cnf, Ledger::new(table, strength, frozen));
-        let (mut shrinking, mut bounding) = (0u64, 0u64);
-        while shrinker.best_size() > (given + clique.size()).max(frozen + 1) {
-            let work;
-            if bounding * 8 < shrinking {
-                work = clique.step(&mut shrinker.ledger, &mut completer.propagator, rng);
-                bounding += work as u64;
-            } else {
-                // A question too hard for the solver ends the search, but takes nothing from its result.
-                let Ok(done) = shrinker.step(completer, rng) else { break };
-                work = done;
-                shrinking += work as u64;
-            }
-            if !budget.spend(work) {
-                break;
-            }
-        }
-        (shrinker.best().cloned().collect(), given + clique.size())
     }
 }
 

@@ -15,13 +15,31 @@ use crate::logic::{Lit, Observer, Propagator};
 pub(super) struct Line {
     pub stem: SmallVec<[Lit; 2]>,
     /// The words before this one are empty, and not stored.
-    pub first_word: usize,
-    pub words: Box<[u64]>,
+    first_word: usize,
+    words: Box<[u64]>,
+    /// How many of its interactions were taken to start a product.
+    popped: u32,
 }
 
 impl Line {
     pub fn contains(&self, rank: usize) -> bool {
         rank.checked_sub(64 * self.first_word).is_some_and(|bit| bits::contains(&self.words, bit))
+    }
+
+    /// Its ranks that are also in the set. They start this many 2^32ths into the line, and wrap around.
+    pub fn among(&self, ranks: &[u64], offset: u32) -> impl Iterator<Item = usize> {
+        let start = ((self.words.len() as u64 * u64::from(offset)) >> 32) as usize;
+        let words = self.words.iter().zip(&ranks[self.first_word..]).map(|(word, ranks)| word & ranks).enumerate();
+        let mut words = words.clone().skip(start).chain(words.take(start));
+        let (mut index, mut word) = (0, 0u64);
+        std::iter::from_fn(move || {
+            if word == 0 {
+                (index, word) = words.find(|&(_, word)| word != 0)?;
+            }
+            let bit = word.trailing_zeros() as usize;
+            word &= word - 1;
+            Some(64 * (self.first_word + index) + bit)
+        })
     }
 
     fn remove(&mut self, rank: usize) {
@@ -52,7 +70,8 @@ impl Pending {
         let mut lines = Vec::new();
         for_each_stem(&order, strength, |stem, next| {
             if next < order.len() && !observer.interrupted() && propagator.assume(stem) {
-                let mut line = Line { stem: stem.into(), first_word: next / 64, words: all[next / 64..].into() };
+                let mut line =
+                    Line { stem: stem.into(), first_word: next / 64, words: all[next / 64..].into(), popped: 0 };
                 line.words[0] &= u64::MAX << (next % 64);
                 let excluded = propagator.trail().iter().filter_map(|&lit| ranks.get((!lit).index()));
                 excluded.for_each(|&rank| line.remove(rank as usize));
@@ -74,10 +93,16 @@ impl Pending {
         self.lines.iter().rev()
     }
 
+    /// How many products in a row the hardest line has tried to start.
+    pub fn streak(&self) -> usize {
+        self.lines.last().map_or(0, |line| line.popped as usize)
+    }
+
     pub fn pop_hardest(&mut self) -> Option<Interaction> {
         let line = self.lines.last_mut()?;
         let rank = 64 * line.first_word + bits::ones(&line.words).next()?;
         line.remove(rank);
+        line.popped += 1;
         let hardest = Interaction::new(&line.stem, self.order[rank]);
         self.lines.pop_if(|line| line.is_empty());
         Some(hardest)

@@ -4,15 +4,15 @@
 //! one does, is equivalent to it. What propagation misses costs time later, and nothing else.
 
 use cranelift_entity::EntityRef;
-use rustc_hash::FxHashSet;
 
 use super::bits;
 use super::interaction::literals;
+use super::subsume::{Clause, without_subsumed};
 use super::table::{Row, row_of};
 use crate::logic::{Assignment, Budget, Clauses, Cnf, Lit, Observer, Propagator, Var};
 
 /// Probing is quadratic on a long chain of implications.
-const PROBING_WORK: u64 = 1 << 30;
+const SIMPLIFYING_WORK: u64 = 1 << 30;
 
 #[derive(Clone, Copy)]
 enum Image {
@@ -35,7 +35,8 @@ pub(super) struct Reduced {
 impl Reduced {
     /// `propagator` holds `cnf`, which must be satisfiable.
     pub fn new(cnf: &Cnf, mut propagator: Propagator, over: &[Var], observer: &dyn Observer) -> Self {
-        let (leaders, reach) = probe(&mut propagator, observer);
+        let mut budget = Budget::new("simplifying", SIMPLIFYING_WORK, observer);
+        let (leaders, reach) = probe(&mut propagator, &mut budget);
         let mut origins = Vec::new();
         let mut of_leader = vec![None; cnf.vars()];
         let mut image = |var: Var, origins: &mut Vec<Lit>| {
@@ -54,18 +55,16 @@ impl Reduced {
         let images = (0..cnf.vars()).map(|var| image(Var::new(var), &mut origins)).collect();
         let reach = origins.iter().flat_map(|&lit| [reach[lit.index()], reach[(!lit).index()]]).collect();
         let mut reduced = Self { cnf: Cnf::with_vars(origins.len()), sampled, reach, images, origins };
-        let mut seen = FxHashSet::default();
-        for clause in cnf.clauses() {
-            if let Some(clause) = reduced.rewrite(clause).filter(|clause| seen.insert(clause.clone())) {
-                reduced.cnf.add_clause(&clause);
-            }
+        let clauses = cnf.clauses().filter_map(|clause| reduced.rewrite(clause)).collect();
+        for clause in without_subsumed(clauses, reduced.cnf.vars(), &mut budget) {
+            reduced.cnf.add_clause(&clause);
         }
         reduced
     }
 
     /// `None` if the clause always holds.
-    fn rewrite(&self, clause: &[Lit]) -> Option<smallvec::SmallVec<[Lit; 4]>> {
-        let mut rewritten = smallvec::SmallVec::<[Lit; 4]>::new();
+    fn rewrite(&self, clause: &[Lit]) -> Option<Clause> {
+        let mut rewritten = Clause::new();
         for &lit in clause {
             match self.images[lit.var().index()] {
                 Image::Constant(value) if value == lit.is_positive() => return None,
@@ -76,6 +75,10 @@ impl Reduced {
         rewritten.sort_unstable();
         rewritten.dedup();
         (!rewritten.windows(2).any(|pair| pair[0] == !pair[1])).then_some(rewritten)
+    }
+
+    pub fn original_vars(&self) -> usize {
+        self.images.len()
     }
 
     pub fn project(&self, product: &Assignment) -> Row {
@@ -92,8 +95,7 @@ impl Reduced {
 
 /// Fixes failed literals in the propagator. Gives each variable's leader, an equivalent literal that is its own leader,
 /// and each literal's reach.
-fn probe(propagator: &mut Propagator, observer: &dyn Observer) -> (Vec<Lit>, Vec<u32>) {
-    let mut budget = Budget::new("simplifying", PROBING_WORK, observer);
+fn probe(propagator: &mut Propagator, budget: &mut Budget) -> (Vec<Lit>, Vec<u32>) {
     let vars = propagator.vars();
     let mut leaders: Vec<Lit> = (0..vars).map(|var| Var::new(var).on()).collect();
     let mut reach = vec![0; 2 * vars];

@@ -7,9 +7,27 @@ use cranelift_entity::EntityRef;
 use fastrand::Rng;
 
 use super::bits;
-use super::ledger::Ledger;
-use super::table::Product;
+use super::table::Row;
 use crate::logic::{Cnf, Lit, Var};
+
+/// Up to 64 valid products.
+pub(super) trait Block {
+    /// The lanes that have the literal.
+    fn having(&self, lit: Lit) -> u64;
+    /// What it costs to flip the variable in this lane.
+    fn stake(&self, lane: usize, var: Var) -> u32;
+}
+
+/// One product, in lane 0, with nothing at stake.
+impl Block for Row {
+    fn having(&self, lit: Lit) -> u64 {
+        u64::from(bits::contains(self, lit.index()))
+    }
+
+    fn stake(&self, _: usize, _: Var) -> u32 {
+        0
+    }
+}
 
 #[derive(Clone, Copy, Default)]
 struct Lanes {
@@ -29,7 +47,6 @@ pub(super) struct Repair<'a> {
     touched: Vec<Var>,
     /// Literals, and the lanes in which they have turned true.
     flips: Vec<(Lit, u64)>,
-    block: usize,
     alive: u64,
     work: usize,
 }
@@ -46,20 +63,20 @@ impl<'a> Repair<'a> {
             }
         }
         let lanes = vec![Lanes::default(); cnf.vars()];
-        Self { cnf, forces, threatens, lanes, touched: Vec::new(), flips: Vec::new(), block: 0, alive: 0, work: 0 }
+        Self { cnf, forces, threatens, lanes, touched: Vec::new(), flips: Vec::new(), alive: 0, work: 0 }
     }
 
     /// Starts on these lanes of a block, by giving them `forced`, which must be closed under unit propagation.
-    pub fn start(&mut self, ledger: &Ledger, block: usize, lanes: u64, forced: &[Lit]) {
+    pub fn start(&mut self, block: &impl Block, lanes: u64, forced: &[Lit]) {
         self.touched.drain(..).for_each(|var| self.lanes[var.index()] = Lanes::default());
         self.flips.clear();
-        (self.block, self.alive) = (block, lanes);
-        forced.iter().for_each(|&lit| self.force(ledger, lit, lanes));
+        self.alive = lanes;
+        forced.iter().for_each(|&lit| self.force(block, lit, lanes));
         self.work += 4 * forced.len();
     }
 
     /// Mends every clause, and returns the lanes that now hold valid products.
-    pub fn mend(&mut self, ledger: &Ledger, rng: &mut Rng) -> u64 {
+    pub fn mend(&mut self, block: &impl Block, rng: &mut Rng) -> u64 {
         let (mut followed, mut checked) = (self.flips.len(), 0);
         while let Some(&(lit, lanes)) = self.flips.get(checked) {
             checked += 1;
@@ -67,13 +84,13 @@ impl<'a> Repair<'a> {
                 if lanes & self.alive == 0 {
                     break;
                 }
-                self.mend_clause(ledger, self.cnf.clause(self.threatens[lit.index()][index] as usize), lanes, rng);
+                self.mend_clause(block, self.cnf.clause(self.threatens[lit.index()][index] as usize), lanes, rng);
                 // What leaves no choice goes first, so that the choices that follow can respect it.
                 while let Some(&(lit, lanes)) = self.flips.get(followed) {
                     followed += 1;
                     self.work += 2 + 2 * self.forces[lit.index()].len();
                     for index in 0..self.forces[lit.index()].len() {
-                        self.force(ledger, self.forces[lit.index()][index], lanes & self.alive);
+                        self.force(block, self.forces[lit.index()][index], lanes & self.alive);
                     }
                 }
             }
@@ -81,30 +98,29 @@ impl<'a> Repair<'a> {
         self.alive
     }
 
-    fn mend_clause(&mut self, ledger: &Ledger, clause: &[Lit], lanes: u64, rng: &mut Rng) {
+    fn mend_clause(&mut self, block: &impl Block, clause: &[Lit], lanes: u64, rng: &mut Rng) {
         let mut broken = lanes & self.alive;
         self.work += 4;
         for &lit in clause {
             self.work += 1;
-            broken &= !self.having(ledger, lit);
+            broken &= !self.having(block, lit);
             if broken == 0 {
                 return;
             }
         }
         for lane in bits::ones_of(broken) {
-            let product = Product::in_block(self.block, lane);
             let (before, after) = clause.split_at(rng.u32(..clause.len() as u32) as usize);
             let free = after.iter().chain(before).filter(|lit| self.lanes[lit.var().index()].locked >> lane & 1 == 0);
-            self.work += 8 + 2 * clause.len();
-            match free.min_by_key(|lit| ledger.stake(product, lit.var())) {
-                Some(&lit) => self.force(ledger, lit, 1 << lane),
+            self.work += 12 + 4 * clause.len();
+            match free.min_by_key(|lit| block.stake(lane, lit.var())) {
+                Some(&lit) => self.force(block, lit, 1 << lane),
                 None => self.alive &= !(1 << lane),
             }
         }
     }
 
-    fn force(&mut self, ledger: &Ledger, lit: Lit, lanes: u64) {
-        let lacking = lanes & !self.having(ledger, lit);
+    fn force(&mut self, block: &impl Block, lit: Lit, lanes: u64) {
+        let lacking = lanes & !self.having(block, lit);
         let state = &mut self.lanes[lit.var().index()];
         if state.locked == 0 && lanes != 0 {
             self.touched.push(lit.var());
@@ -119,12 +135,16 @@ impl<'a> Repair<'a> {
     }
 
     /// The lanes that have the literal, with the flips made.
-    pub fn having(&self, ledger: &Ledger, lit: Lit) -> u64 {
-        ledger.table().having(lit, self.block) ^ self.flipped(lit.var())
+    pub fn having(&self, block: &impl Block, lit: Lit) -> u64 {
+        block.having(lit) ^ self.flipped(lit.var())
     }
 
     pub fn flipped(&self, var: Var) -> u64 {
         self.lanes[var.index()].flipped
+    }
+
+    pub fn flips_in(&self, lane: usize) -> impl Iterator<Item = Var> {
+        self.flips().filter(move |(_, lanes)| lanes >> lane & 1 == 1).map(|(var, _)| var)
     }
 
     /// Variables, each with lanes in which it was flipped.

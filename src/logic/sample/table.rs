@@ -3,11 +3,16 @@
 //! No count is stored for each interaction. For one stem, the rows of the products that have it are combined a word at
 //! a time until few literals are still in doubt, and those are settled from their columns.
 
+use std::ops::Range;
+
 use cranelift_entity::EntityRef;
 
 use super::bits;
-use super::interaction::{for_each_stem, literals};
+use super::interaction::{Interaction, for_each_stem, literals};
 use crate::logic::{Lit, Var};
+
+/// What a visitor spends on each interaction that it is shown.
+const BOOKING_WORK: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Product(u32);
@@ -31,23 +36,31 @@ pub(super) fn row_of(vars: usize, is_on: impl Fn(Var) -> bool) -> Row {
     (0..vars).step_by(32).map(word).collect()
 }
 
+pub(super) fn flip(row: &mut Row, var: Var) {
+    row[var.index() / 32] ^= 0b11 << (var.on().index() % 64);
+}
+
 pub(super) struct Table {
     sampled: usize,
     rows: Vec<Row>,
     /// By literal, `stride` words: the products that have it.
     columns: Vec<u64>,
     stride: usize,
+    /// By literal: how many products have it.
+    frequencies: Vec<u32>,
 }
 
-/// The question and the answer of [`Table::scan`].
+/// The answer of [`Table::scan`].
 #[derive(Default)]
 pub(super) struct Scan {
-    /// Before: the literals to look at. After: those of them that at most one product has with the stem.
+    /// The literals that at most one product has with the stem.
     pub thin: Vec<u64>,
     /// Among the thin ones, those that some product has with the stem.
     seen: Vec<u64>,
     /// The products that have the stem.
     holders: Vec<u64>,
+    /// The blocks before this one have none of them.
+    first_block: usize,
     pub work: usize,
 }
 
@@ -76,7 +89,8 @@ impl Table {
                 (64 * word..2 * vars).zip(square).for_each(|(lit, holders)| columns[lit * stride + block] = holders);
             }
         }
-        Self { sampled, rows, columns, stride }
+        let frequencies = (0..2 * vars).map(|lit| bits::count(&columns[lit * stride..][..stride]) as u32).collect();
+        Self { sampled, rows, columns, stride, frequencies }
     }
 
     pub fn sampled(&self) -> usize {
@@ -89,6 +103,14 @@ impl Table {
 
     pub fn has(&self, product: Product, lit: Lit) -> bool {
         bits::contains(&self.rows[product.index()], lit.index())
+    }
+
+    pub fn frequency(&self, lit: Lit) -> u32 {
+        self.frequencies[lit.index()]
+    }
+
+    pub fn first_holder(&self, interaction: Interaction) -> Option<Product> {
+        first_product(0..self.stride, |block| interaction.holders(|lit| self.having(lit, block)))
     }
 
     pub fn having(&self, lit: Lit, block: usize) -> u64 {
@@ -109,14 +131,16 @@ impl Table {
 
     pub fn flip(&mut self, product: Product, var: Var) {
         for lit in [var.on(), var.off()] {
-            self.rows[product.index()][lit.index() / 64] ^= 1 << (lit.index() % 64);
+            let change = if self.has(product, lit) { -1 } else { 1 };
+            self.frequencies[lit.index()] = self.frequencies[lit.index()].wrapping_add_signed(change);
             self.columns[lit.index() * self.stride + product.index() / 64] ^= 1 << (product.index() % 64);
         }
+        flip(&mut self.rows[product.index()], var);
     }
 
     /// The last product takes the place of this one.
     pub fn swap_remove(&mut self, product: Product) {
-        self.rows.swap_remove(product.index());
+        bits::ones(&self.rows.swap_remove(product.index())).for_each(|lit| self.frequencies[lit] -= 1);
         for column in self.columns.chunks_mut(self.stride) {
             bits::remove(column, product.index());
             if bits::contains(column, self.rows.len()) {
@@ -126,11 +150,13 @@ impl Table {
         }
     }
 
-    /// Narrows `scan.thin` to the literals that at most one product, apart from `except`, has together with `stem`.
-    fn scan(&self, stem: &[Lit], except: Option<Product>, scan: &mut Scan) {
+    /// Finds the literals `among` these that at most one product, apart from `except`, has together with `stem`.
+    pub fn scan(&self, stem: &[Lit], among: &[u64], except: Option<Product>, scan: &mut Scan) {
         const ROWS_BETWEEN_LOOKS: usize = 12;
         self.find_holders(stem, except, &mut scan.holders);
-        let Scan { thin, seen, holders, work } = scan;
+        let Scan { thin, seen, holders, first_block, work } = scan;
+        *first_block = holders.iter().take_while(|&&lanes| lanes == 0).count();
+        among.clone_into(thin);
         seen.clear();
         seen.resize(thin.len(), 0);
         let total = bits::count(holders);
@@ -186,8 +212,8 @@ impl Table {
 
     /// The first product that has `lit` and the stem of the scan.
     pub fn holder(&self, scan: &Scan, lit: Lit) -> Option<Product> {
-        let mut both = scan.holders.iter().zip(self.column(lit)).map(|(holders, column)| holders & column).enumerate();
-        both.find(|&(_, both)| both != 0).map(|(block, both)| Product::in_block(block, both.trailing_zeros() as usize))
+        let column = self.column(lit);
+        first_product(scan.first_block..column.len(), |block| scan.holders[block] & column[block])
     }
 
     /// Scans, once each and in the other products, the product's interactions that have one of `vars`.
@@ -199,17 +225,16 @@ impl Table {
         scan: &mut Scan,
         mut visit: impl FnMut(&[Lit], &Scan),
     ) {
-        /// What a visitor spends on each interaction that it is shown.
-        const BOOKING_WORK: usize = 12;
         let mut look = |stem: &[Lit], partners: &[u64]| {
-            partners.clone_into(&mut scan.thin);
-            self.scan(stem, Some(product), scan);
+            self.scan(stem, partners, Some(product), scan);
             scan.work += BOOKING_WORK * bits::count(&scan.thin);
             visit(stem, scan);
         };
         let mut partners = self.sampled_literals(product);
-        for &var in vars.iter().filter(|var| var.index() < self.sampled) {
-            let lit = var.is(self.has(product, var.on()));
+        let sampled = vars.iter().filter(|var| var.index() < self.sampled);
+        let mut own: Vec<Lit> = sampled.map(|&var| var.is(self.has(product, var.on()))).collect();
+        own.sort_by_key(|lit| self.frequencies[lit.index()]);
+        for lit in own {
             bits::remove(&mut partners, lit.index());
             match strength {
                 1 => look(&[], &bits::set_of(2 * self.sampled, [lit.index()])),
@@ -227,19 +252,31 @@ impl Table {
 
     /// Scans every interaction once, under its rarest literals, since few rows have those. `visit` also gets the number
     /// of literals that were looked at.
-    pub fn census(&self, strength: usize, mut visit: impl FnMut(&[Lit], usize, &Scan)) {
-        let mut order: Vec<Lit> = literals(self.sampled).filter(|&lit| bits::count(self.column(lit)) > 0).collect();
-        order.sort_by_cached_key(|&lit| bits::count(self.column(lit)));
+    fn census(&self, strength: usize, mut visit: impl FnMut(&[Lit], usize, &Scan)) -> usize {
+        let mut order: Vec<Lit> = literals(self.sampled).filter(|&lit| self.frequencies[lit.index()] > 0).collect();
+        order.sort_by_key(|lit| self.frequencies[lit.index()]);
         let (mut later, mut start) = (vec![0; bits::words_for(2 * self.sampled)], order.len());
         let mut scan = Scan::default();
         for_each_stem(&order, strength, |stem, next| {
             order[next.min(start)..start].iter().for_each(|lit| bits::insert(&mut later, lit.index()));
             order[start..next.max(start)].iter().for_each(|lit| bits::remove(&mut later, lit.index()));
             start = next;
-            scan.thin.clone_from(&later);
-            self.scan(stem, None, &mut scan);
+            self.scan(stem, &later, None, &mut scan);
             visit(stem, order.len() - next, &scan);
         });
+        scan.work
+    }
+
+    /// Visits each interaction that just one product has. Returns the work done.
+    pub fn for_each_sole(&self, strength: usize, mut visit: impl FnMut(Product, Interaction)) -> usize {
+        let mut visits = 0;
+        let work = self.census(strength, |stem, _, scan| {
+            for (lit, only) in scan.once().filter_map(|lit| Some((lit, self.holder(scan, lit)?))) {
+                visit(only, Interaction::new(stem, lit));
+                visits += 1;
+            }
+        });
+        work + visits * BOOKING_WORK
     }
 
     /// The number of interactions that some product has.
@@ -251,6 +288,11 @@ impl Table {
         });
         covered
     }
+}
+
+fn first_product(blocks: Range<usize>, lanes_of: impl Fn(usize) -> u64) -> Option<Product> {
+    let (block, lanes) = blocks.map(|block| (block, lanes_of(block))).find(|&(_, lanes)| lanes != 0)?;
+    Some(Product::in_block(block, lanes.trailing_zeros() as usize))
 }
 
 /// Mirrors a square of bits in its diagonal, by swapping ever smaller quarters.
