@@ -138,7 +138,7 @@ fn refusal(error: SampleError) -> Box<Diagnostic> {
     Box::new(match error {
         SampleError::Void => refuse(Code::NoProducts),
         SampleError::Strength(_) => refuse(Code::InvalidSetting),
-        SampleError::TooLarge { .. } => {
+        SampleError::TooLarge { .. } | SampleError::TooManyProducts(_) => {
             refuse(Code::Limit).help("lower `--strength`, sample `--over leaves`, or fix features with `--where`")
         }
         SampleError::GaveUp => refuse(Code::TooHard),
