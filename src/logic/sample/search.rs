@@ -61,7 +61,7 @@ impl<'a> Search<'a> {
     pub fn new(reduced: &'a Reduced, draft: Draft, effort: u32, observer: &'a dyn Observer) -> Self {
         let Draft { rows, given, strength, work, .. } = draft;
         let effort = u64::from(effort);
-        let total = effort * WORK_PER_EFFORT + effort.min(1) * (30 * work).min(MOST_EXTRA_WORK);
+        let total = effort * WORK_PER_EFFORT + effort.min(1) * (20 * work).min(MOST_EXTRA_WORK);
         let size = rows.len() as u64 * (reduced.cnf.size() + reduced.cnf.vars()) as u64;
         let turn = 4 * work;
         let patience = effort.saturating_mul((300 * size).min(USUAL_PATIENCE).max(turn));
