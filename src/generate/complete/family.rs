@@ -108,7 +108,14 @@ impl<'a> Family<'a> {
         }
         let terrain = Terrain::new(spec, &cover, extra_states);
         let job = Job { terrain: &terrain, options: self.options, products: self.size, observer: self.observer };
-        let fresh = job.search(&Stock { kept: &[], earlier: &FxHashSet::default() }, &[], None);
+        let mut fresh = job.search(&Stock { kept: &[], earlier: &FxHashSet::default() }, &[], None);
+        // With many states and few inputs, identifiers are used too seldom to earn back what they need known.
+        if method == Method::Best && estimate.size < 2.0 * fresh.score as f64 {
+            let tests = classic.tests();
+            if tests.size() < fresh.score {
+                (fresh.score, fresh.cover, fresh.tests) = (tests.size(), cover.clone(), tests);
+            }
+        }
         if is_alone {
             return Ok((fresh.tests, None));
         }
