@@ -1,17 +1,18 @@
-//! A machine's states and transitions, with their names resolved.
+//! A machine, in two passes: first what it declares, which other machines' guards may read, and then what it does.
 
-use cranelift_entity::PrimaryMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use cranelift_entity::{EntityRef, PrimaryMap};
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::Settings;
-use super::condition::ConditionReader;
-use super::literal::amount;
-use super::names::{duplicate, unknown};
-use super::spec::unsupported;
-use crate::logic::{Condition, FeatureModel};
-use crate::source::{Code, Diagnostic, Span};
-use crate::syntax::ast::{self, ClauseKind, Doc, Exprs, MemberKind, Name, Trigger};
+use super::names::duplicate;
+use super::scope::{Binding, Scope, Timer, Variable};
+use super::transition::{Marks, Transition, Transitions};
+use super::typing::{Typed, Typing, kind_of};
+use super::{MachineId, Settings};
+use crate::logic::Condition;
+use crate::logic::data::{Leaf, Term, Type};
+use crate::source::{Code, Diagnostic, Diagnostics, Span};
+use crate::syntax::ast::{self, Doc, MemberKind, Name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct StateId(u32);
@@ -22,16 +23,25 @@ pub struct Machine {
     pub name: Name,
     pub doc: Doc,
     pub marks: Marks,
+    /// The machines with states that it is made of, each with the products that have it. A plain machine is its own.
+    pub parts: Vec<(MachineId, Condition)>,
     pub states: PrimaryMap<StateId, State>,
     pub initial: StateId,
     /// The transitions of `any`.
     pub shared: Vec<Transition>,
-    pub inputs: FxHashSet<SmolStr>,
-    pub outputs: FxHashSet<SmolStr>,
+    pub variables: Vec<Variable>,
+    pub timers: Vec<Timer>,
+    pub invariants: Vec<Invariant>,
+    pub inputs: Signatures,
+    pub outputs: Signatures,
     /// The settings that its suites start from.
     pub defaults: Settings,
     /// Whether it is in a file that the user named, and not in one that is `use`d.
     pub is_main: bool,
+    /// Whether another machine is made of it.
+    pub is_part: bool,
+    pub(super) scope: Scope,
+    state_ids: FxHashMap<SmolStr, StateId>,
 }
 
 #[derive(Debug)]
@@ -43,165 +53,196 @@ pub struct State {
     pub transitions: Vec<Transition>,
 }
 
-#[derive(Debug)]
-pub struct Transition {
-    pub label: Option<Name>,
-    /// `None` for an internal step.
-    pub input: Option<SmolStr>,
-    pub outputs: Vec<SmolStr>,
-    /// `None` if it stays.
-    pub target: Option<StateId>,
-    pub marks: Marks,
-    pub doc: Doc,
+#[derive(Clone, Debug)]
+pub struct Invariant {
+    pub term: Term,
     pub span: Span,
-    /// The input's name, or the `_`.
-    pub trigger_span: Span,
 }
 
-/// What the clauses after a name say.
-#[derive(Debug)]
-pub struct Marks {
-    pub condition: Condition,
-    pub condition_span: Option<Span>,
-    pub tags: Vec<Name>,
-    pub weight: Option<f64>,
-    pub cost: Option<f64>,
-}
+/// For each message, types that are wide enough for all its uses, and its first use.
+#[derive(Debug, Default)]
+pub struct Signatures(pub FxHashMap<SmolStr, (Vec<Type>, Span)>);
 
-/// Checks a machine. Its heading and its members each come with their own file's expressions.
-pub fn check_machine(
-    (heading, heading_exprs): (&ast::Model, &Exprs),
-    (members, exprs): (&[ast::Member], &Exprs),
-    features: &FeatureModel,
-    reader: &mut ConditionReader,
-) -> Option<Machine> {
-    let mut checker = Checker { features, reader, exprs: heading_exprs, ids: FxHashMap::default() };
-    let marks = checker.marks(&heading.clauses);
-    checker.exprs = exprs;
-    let (mut states, mut written) = (PrimaryMap::<StateId, State>::new(), Vec::new());
-    for member in members {
-        let MemberKind::State(state) = &member.kind else { continue };
-        let id = *checker.ids.entry(&state.name.text).or_insert(states.next_key());
-        if let Some(first) = states.get(id) {
-            checker.reader.diagnostics.push(duplicate("state", &state.name, first.name.span));
-        } else {
-            let (name, doc, marks) = (state.name.clone(), member.doc.clone(), checker.marks(&state.clauses));
-            states.push(State { name, doc, is_final: state.is_final, marks, transitions: Vec::new() });
-        }
-        written.push((id, state));
-    }
-    for &(id, state) in &written {
-        states[id].transitions.extend(checker.transitions(&state.transitions));
-    }
-    let mut shared = Vec::new();
-    for member in members {
-        match &member.kind {
-            MemberKind::State(_) => {}
-            MemberKind::Any(transitions) => shared.extend(checker.transitions(transitions)),
-            _ => checker.reader.diagnostics.push(unsupported("data and timers", member.span)),
-        }
-    }
-    let initial = reader.diagnostics.ok(initial_state(&heading.name, &written))?;
-    let transitions = || states.values().flat_map(|state| &state.transitions).chain(&shared);
-    let inputs = transitions().filter_map(|transition| transition.input.clone()).collect();
-    let outputs = transitions().flat_map(|transition| transition.outputs.iter().cloned()).collect();
-    let (name, defaults) = (heading.name.clone(), Settings::default());
-    Some(Machine { name, doc: None, marks, states, initial, shared, inputs, outputs, defaults, is_main: false })
-}
-
-fn initial_state(machine: &Name, states: &[(StateId, &ast::State)]) -> Result<StateId, Box<Diagnostic>> {
-    let mut marked = states.iter().filter_map(|&(id, state)| Some((id, state.initial?)));
-    let error =
-        |count: &str| Diagnostic::new(Code::InitialState, format!("`{}` has {count} initial state", machine.text));
-    match (marked.next(), marked.next()) {
-        (Some((id, _)), None) => Ok(id),
-        (Some((_, first)), Some((_, second))) => {
-            Err(Box::new(error("more than one").label(second, "and so is this").label(first, "this one is initial")))
-        }
-        (None, _) => {
-            let help = states.first().map_or("declare one: `initial state Idle;`".to_owned(), |(_, state)| {
-                format!("write `initial state {}` if tests start there", crate::syntax::Quoted(&state.name.text))
-            });
-            Err(Box::new(error("no").label(machine.span, "its tests have nowhere to start").help(help)))
-        }
-    }
-}
-
-struct Checker<'a, 'r> {
-    features: &'a FeatureModel,
-    reader: &'a mut ConditionReader<'r>,
-    exprs: &'a Exprs,
-    ids: FxHashMap<&'a str, StateId>,
-}
-
-impl Checker<'_, '_> {
-    fn transitions(&mut self, written: &[ast::Transition]) -> Vec<Transition> {
-        let mut labels = FxHashMap::default();
-        for label in written.iter().filter_map(|transition| transition.label.as_ref()) {
-            if let Some(first) = labels.insert(&label.text, label.span) {
-                self.reader.diagnostics.push(duplicate("label", label, first));
-            }
-        }
-        written.iter().map(|transition| self.transition(transition)).collect()
-    }
-
-    fn transition(&mut self, written: &ast::Transition) -> Transition {
-        let (input, trigger_span, is_plain) = match &written.trigger {
-            Trigger::Input(input) => (Some(input.name.text.clone()), input.name.span, input.parameters.is_empty()),
-            Trigger::Internal(span) => (None, *span, true),
-            Trigger::Timeout(_) | Trigger::Behaviour(_) => (None, written.span, false),
+impl Signatures {
+    pub fn add(&mut self, name: &SmolStr, types: Vec<Type>, span: Span, diagnostics: &mut Diagnostics) {
+        let Some((known, first)) = self.0.get_mut(name) else {
+            self.0.insert(name.clone(), (types, span));
+            return;
         };
-        if !is_plain || !written.block.is_empty() || written.outputs.iter().any(|output| !output.arguments.is_empty()) {
-            self.reader.diagnostics.push(unsupported("data and timers", written.span));
-        }
-        Transition {
-            label: written.label.clone(),
-            input,
-            outputs: written.outputs.iter().map(|output| output.name.text.clone()).collect(),
-            target: written.target.as_ref().and_then(|name| self.state(name)),
-            marks: self.marks(&written.clauses),
-            doc: written.doc.clone(),
-            span: written.span,
-            trigger_span,
-        }
-    }
-
-    fn state(&mut self, name: &Name) -> Option<StateId> {
-        /// Past this many errors, looking for near names is wasted.
-        const MOST_SUGGESTIONS: usize = 100;
-        let found = self.ids.get(name.text.as_str()).copied();
-        if found.is_none() {
-            let suggest = self.reader.diagnostics.errors() < MOST_SUGGESTIONS;
-            self.reader.diagnostics.push(unknown("state", name, self.ids.keys().copied().take_while(|_| suggest)));
-        }
-        found
-    }
-
-    fn marks(&mut self, clauses: &[ast::Clause]) -> Marks {
-        let mut marks =
-            Marks { condition: Condition::TRUE, condition_span: None, tags: Vec::new(), weight: None, cost: None };
-        for clause in clauses {
-            match &clause.kind {
-                ClauseKind::If(expr) => {
-                    let (condition, span) =
-                        (self.reader.read(self.features, self.exprs, *expr), self.exprs[*expr].span);
-                    marks.condition = self.reader.conditions.and([marks.condition, condition]);
-                    marks.condition_span = Some(marks.condition_span.map_or(span, |first| first.to(span)));
-                }
-                ClauseKind::Tag(tag) => marks.tags.push(tag.clone()),
-                ClauseKind::Weight(expr) => self.set_once(&mut marks.weight, "weight", *expr),
-                ClauseKind::Cost(expr) => self.set_once(&mut marks.cost, "cost", *expr),
-                _ => self.reader.diagnostics.push(unsupported("data and timers", clause.span)),
+        match known.iter().zip(&types).map(|(known, new)| known.hull(new)).collect::<Option<Vec<Type>>>() {
+            Some(hull) if known.len() == types.len() => *known = hull,
+            _ => {
+                let spell = |types: &[Type]| {
+                    if types.is_empty() {
+                        "nothing".to_owned()
+                    } else {
+                        types.iter().map(kind_of).collect::<Vec<_>>().join(" and ")
+                    }
+                };
+                let error =
+                    Diagnostic::new(Code::WrongType, format!("`{name}` must carry the same kinds of value everywhere"));
+                diagnostics.push(
+                    error
+                        .label(span, format!("here it carries {}", spell(&types)))
+                        .label(*first, format!("and here {}", spell(known))),
+                );
             }
         }
-        marks
+    }
+}
+
+impl Machine {
+    /// A machine with nothing in it yet.
+    pub(super) fn new(name: Name, marks: Marks) -> Self {
+        Self {
+            name,
+            doc: None,
+            marks,
+            parts: Vec::new(),
+            states: PrimaryMap::new(),
+            initial: StateId::new(0),
+            shared: Vec::new(),
+            variables: Vec::new(),
+            timers: Vec::new(),
+            invariants: Vec::new(),
+            inputs: Signatures::default(),
+            outputs: Signatures::default(),
+            defaults: Settings::default(),
+            is_main: false,
+            is_part: false,
+            scope: Scope::default(),
+            state_ids: FxHashMap::default(),
+        }
     }
 
-    fn set_once(&mut self, slot: &mut Option<f64>, what: &str, expr: ast::ExprId) {
-        if slot.is_some() {
-            let error = Diagnostic::new(Code::Duplicate, format!("this transition has a `{what}` already"));
-            self.reader.diagnostics.push(error.label(self.exprs[expr].span, "keep one of the two"));
+    pub fn transitions(&self) -> impl Iterator<Item = &Transition> {
+        self.states.values().flat_map(|state| &state.transitions).chain(&self.shared)
+    }
+
+    /// The first pass: states, definitions, variables and timers.
+    pub(super) fn declare(&mut self, id: MachineId, members: &[ast::Member], typing: &mut Typing) {
+        self.parts = vec![(id, Condition::TRUE)];
+        let mut initials = Vec::new();
+        for member in members {
+            match &member.kind {
+                MemberKind::Definition(definition) => self.scope.define(definition, typing),
+                MemberKind::State(state) => {
+                    let id = *self.state_ids.entry(state.name.text.clone()).or_insert(self.states.next_key());
+                    initials.extend(state.initial.map(|span| (id, span)));
+                    if let Some(first) = self.states.get(id) {
+                        typing.reader.diagnostics.push(duplicate("state", &state.name, first.name.span));
+                    } else {
+                        let (name, doc, marks) = (state.name.clone(), member.doc.clone(), typing.marks(&state.clauses));
+                        self.states.push(State { name, doc, is_final: state.is_final, marks, transitions: Vec::new() });
+                    }
+                }
+                _ => {}
+            }
         }
-        *slot = self.reader.diagnostics.ok(amount(self.exprs, expr, what));
+        // Initial values and durations see the definitions, and no variable.
+        let definitions = self.scope.clone();
+        members.iter().for_each(|member| self.declare_data(id, &member.kind, &mut typing.within(&definitions)));
+        self.initial = typing.reader.diagnostics.ok(self.initial_state(&initials)).unwrap_or(self.initial);
+    }
+
+    fn declare_data(&mut self, id: MachineId, member: &MemberKind, typing: &mut Typing) {
+        let (name, binding) = match member {
+            MemberKind::Variable { parameter, initial } => {
+                let variable = typing.variable(parameter, *initial);
+                let read = variable.as_ref().map(|variable| Typed {
+                    term: Term::Leaf(Leaf::Variable(id, self.variables.len())),
+                    of: variable.of.clone(),
+                });
+                self.variables.extend(variable);
+                (&parameter.name, read.map(Binding::Value))
+            }
+            MemberKind::Timer { name, duration } => {
+                let timer = typing.timer(name, *duration);
+                let binding = timer.as_ref().map(|_| Binding::Timer(self.timers.len()));
+                self.timers.extend(timer);
+                (name, binding)
+            }
+            _ => return,
+        };
+        self.scope.bind(name, binding.unwrap_or(Binding::Broken), typing.reader.diagnostics);
+    }
+
+    fn initial_state(&self, marked: &[(StateId, Span)]) -> Result<StateId, Box<Diagnostic>> {
+        let error = |count: &str| {
+            Diagnostic::new(Code::InitialState, format!("`{}` has {count} initial state", self.name.text))
+        };
+        match *marked {
+            [(id, _)] => Ok(id),
+            [(_, first), (_, second), ..] => Err(Box::new(
+                error("more than one").label(second, "and so is this").label(first, "this one is initial"),
+            )),
+            [] => {
+                let help =
+                    self.states.values().next().map_or("declare one: `initial state Idle;`".to_owned(), |state| {
+                        format!(
+                            "write `initial state {}` if tests start there",
+                            crate::syntax::Quoted(&state.name.text)
+                        )
+                    });
+                Err(Box::new(error("no").label(self.name.span, "its tests have nowhere to start").help(help)))
+            }
+        }
+    }
+
+    /// Binds `Machine.State` and `Machine.variable`.
+    pub(super) fn publish(&self, id: MachineId, scope: &mut Scope) {
+        for (index, variable) in self.variables.iter().enumerate() {
+            let read = Typed { term: Term::Leaf(Leaf::Variable(id, index)), of: variable.of.clone() };
+            scope.bind_within(&self.name.text, &Name::new(variable.name.clone(), variable.span), read);
+        }
+        for (state, State { name, .. }) in self.states.iter() {
+            scope.bind_within(
+                &self.name.text,
+                name,
+                Typed { term: Term::Leaf(Leaf::InState(id, state.index())), of: Type::Bool },
+            );
+        }
+    }
+
+    /// The second pass: transitions and invariants.
+    pub(super) fn define(&mut self, id: MachineId, members: &[ast::Member], typing: &mut Typing) {
+        let errors_before = typing.reader.diagnostics.errors();
+        let mut checker = Transitions {
+            typing: &mut typing.within(&self.scope),
+            owner: id,
+            variables: &self.variables,
+            states: &self.state_ids,
+        };
+        for member in members {
+            match &member.kind {
+                MemberKind::State(state) => {
+                    self.states[self.state_ids[&state.name.text]].transitions = checker.all(&state.transitions)
+                }
+                MemberKind::Any(transitions) => self.shared.extend(checker.all(transitions)),
+                &MemberKind::Invariant(expr) => {
+                    let span = checker.typing.exprs[expr].span;
+                    self.invariants
+                        .extend(checker.typing.truth(expr, "`invariant`").map(|term| Invariant { term, span }));
+                }
+                _ => {}
+            }
+        }
+        // After an error some types are missing, and comparing the rest would give errors of its own.
+        let mut ignored = Diagnostics::default();
+        let diagnostics = if typing.reader.diagnostics.errors() == errors_before {
+            &mut *typing.reader.diagnostics
+        } else {
+            &mut ignored
+        };
+        let (mut inputs, mut outputs) = (Signatures::default(), Signatures::default());
+        for Transition { input, outputs: names, data, trigger_span, .. } in self.transitions() {
+            let parameters = || data.iter().flat_map(|data| data.parameters.clone()).collect();
+            input.iter().for_each(|input| inputs.add(input, parameters(), *trigger_span, diagnostics));
+            for (index, name) in names.iter().enumerate() {
+                let types = data.iter().flat_map(|data| &data.arguments[index]).map(|argument| argument.of.clone());
+                outputs.add(name, types.collect(), *trigger_span, diagnostics);
+            }
+        }
+        (self.inputs, self.outputs) = (inputs, outputs);
     }
 }

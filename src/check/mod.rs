@@ -1,5 +1,6 @@
 //! Names and types, checked against the feature model: syntax trees in, a [`Spec`] out.
 
+mod composition;
 mod condition;
 mod features;
 mod literal;
@@ -7,15 +8,21 @@ mod machine;
 mod names;
 mod product;
 mod program;
+mod scope;
 mod settings;
 mod spec;
+mod transition;
+mod typing;
 mod written;
 
+pub use composition::{delivered, missing_part};
 pub use features::feature_model;
-pub use machine::{Machine, Marks, State, StateId, Transition};
+pub use machine::{Invariant, Machine, State, StateId};
 pub use names::unknown;
 pub use product::{Product, configured_products, declared_name};
 pub use program::{Program, Unit, UnitId, UnitRole};
-pub use settings::{Criterion, Method, Objective, Order, ProductChoice, Settings};
+pub use scope::{Timer, Variable};
+pub use settings::{Criterion, DataChoice, Method, Objective, Order, ProductChoice, Settings};
 pub use spec::{MachineId, Spec, SuiteDeclaration, check};
-pub use written::{WrittenStep, WrittenTest};
+pub use transition::{Effect, Marks, RuleData, Transition, timeout_of};
+pub use written::{Pattern, WrittenStep, WrittenTest};

@@ -43,6 +43,7 @@ words! {
         Pairs = "pairs",
         Paths = "paths",
         Refusals = "refusals",
+        Unspecified = "unspecified",
         Complete = "complete",
     }
 }
@@ -64,7 +65,6 @@ words! {
 
 /// Criteria of the language that this version cannot build.
 const OTHER_CRITERIA: &[&str] = &[
-    "unspecified",
     "usage",
     "random",
     "markings",
@@ -80,7 +80,7 @@ const OTHER_CRITERIA: &[&str] = &[
 
 /// Settings of the language that this version cannot honour.
 const OTHER_SETTINGS: &[&str] =
-    &["usage", "probability", "data", "visited", "assigned", "used", "started", "cancelled", "expired"];
+    &["usage", "probability", "visited", "assigned", "used", "started", "cancelled", "expired"];
 
 const SETTINGS: &[&str] = &[
     "cover",
@@ -98,9 +98,19 @@ const SETTINGS: &[&str] = &[
     "order",
     "method",
     "extra_states",
+    "data",
     "seed",
     "effort",
 ];
+
+/// Which values tests try.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DataChoice {
+    /// Those at the edge of each comparison in a guard, on both sides.
+    Boundaries,
+    /// So many different ones that work, for each transition.
+    Count(u32),
+}
 
 /// The products that a suite is for.
 #[derive(Clone, Debug, PartialEq)]
@@ -132,6 +142,7 @@ pub struct Settings {
     pub order: Order,
     pub method: Method,
     pub extra_states: i32,
+    pub data: DataChoice,
     pub seed: u64,
     pub effort: u32,
     written: Vec<(&'static str, Span)>,
@@ -155,6 +166,7 @@ impl Default for Settings {
             order: Order::Coverage,
             method: Method::Best,
             extra_states: 0,
+            data: DataChoice::Boundaries,
             seed: 0,
             effort: 1,
             written: Vec::new(),
@@ -231,6 +243,12 @@ impl Settings {
             "order" => self.order = values.word(Order::WORDS)?,
             "method" => self.method = values.word(Method::WORDS)?,
             "extra_states" => self.extra_states = values.number(-1_000_000, 1_000_000)? as i32,
+            "data" if matches!(values.exprs[values.one()?].kind, ExprKind::Int(_)) => {
+                self.data = DataChoice::Count(values.number(1, 1_000)? as u32)
+            }
+            "data" => {
+                self.data = values.word(&[("boundaries", DataChoice::Boundaries), ("one", DataChoice::Count(1))])?
+            }
             "effort" => self.effort = values.number(1, 1_000_000)? as u32,
             _ => self.seed = values.seed()?,
         }

@@ -4,19 +4,19 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use super::composition::{compose, missing_part};
 use super::condition::ConditionReader;
-use super::machine::check_machine;
 use super::names::{duplicate, unknown};
 use super::product::{check_not_void, check_product};
+use super::scope::Scope;
+use super::typing::Typing;
 use super::written::check_test;
 use super::{Machine, Product, Program, Settings, Unit, UnitRole, WrittenTest, feature_model};
 use crate::logic::{Condition, Conditions, Configurator, FeatureModel};
 use crate::source::{Code, Diagnostic, Diagnostics, FileId, Span};
 use crate::syntax::ast::{self, Item, ItemKind, ModelBody, Name};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct MachineId(u32);
-cranelift_entity::entity_impl!(MachineId);
+pub type MachineId = crate::logic::data::Owner;
 
 /// A product line with every name resolved.
 #[derive(Debug)]
@@ -76,9 +76,18 @@ pub fn check(program: &Program, diagnostics: &mut Diagnostics) -> Spec {
         }
     }
     let reader = ConditionReader::new(&mut conditions, diagnostics);
-    let mut checker =
-        Items { program, features: &features, reader, declared: FxHashMap::default(), found: Found::default() };
+    let mut checker = Items {
+        program,
+        features: &features,
+        reader,
+        declared: FxHashMap::default(),
+        scope: Scope::default(),
+        bodies: Vec::new(),
+        found: Found::default(),
+    };
+    items().for_each(|(unit, item)| checker.definition(unit, item));
     items().for_each(|(unit, item)| checker.declaration(unit, item));
+    checker.bodies();
     items().for_each(|(unit, item)| checker.use_of_model(unit, item));
     let Found { machines, tests, suites, allowed, .. } = checker.found;
     Spec { features, conditions, products, machines, tests, suites, allowed }
@@ -99,11 +108,33 @@ struct Items<'a> {
     features: &'a FeatureModel,
     reader: ConditionReader<'a>,
     declared: FxHashMap<(&'static str, SmolStr), Span>,
+    /// The definitions outside any machine.
+    scope: Scope,
+    /// The machines that are declared and not yet defined, each with the file that its body is in.
+    bodies: Vec<(MachineId, &'a Unit, Body<'a>)>,
     found: Found,
 }
 
-impl Items<'_> {
-    fn declaration(&mut self, unit: &Unit, item: &Item) {
+#[derive(Clone, Copy)]
+enum Body<'a> {
+    Members(&'a [ast::Member]),
+    Parts(&'a [Name]),
+}
+
+impl<'a> Items<'a> {
+    fn definition(&mut self, unit: &Unit, item: &Item) {
+        if let ItemKind::Definition(definition) = &item.kind {
+            let mut typing = Typing {
+                features: self.features,
+                reader: &mut self.reader,
+                exprs: &unit.tree.exprs,
+                scopes: Vec::new(),
+            };
+            self.scope.define(definition, &mut typing);
+        }
+    }
+
+    fn declaration(&mut self, unit: &'a Unit, item: &'a Item) {
         match &item.kind {
             ItemKind::Allow(codes) => codes.iter().for_each(|code| self.allow(code)),
             ItemKind::Product(product) => _ = self.is_first("product", &product.name),
@@ -111,7 +142,6 @@ impl Items<'_> {
                 let id = self.model(unit, item, model).map(|machine| self.found.machines.push(machine));
                 self.found.models.insert(model.name.text.clone(), id);
             }
-            ItemKind::Definition(_) => self.reader.diagnostics.push(unsupported("`enum` and `const`", item.span)),
             _ => {}
         }
     }
@@ -120,7 +150,12 @@ impl Items<'_> {
         match &item.kind {
             ItemKind::Test(test) if self.is_first("test", &test.name) => {
                 let Some(id) = self.find_model(&test.model) else { return };
-                let checked = check_test(test, &item.doc, &self.found.machines[id], self.reader.diagnostics);
+                let machines = &self.found.machines;
+                let scopes =
+                    machines[id].parts.iter().map(|&(part, _)| &machines[part].scope).chain([&self.scope]).collect();
+                let mut typing =
+                    Typing { features: self.features, reader: &mut self.reader, exprs: &unit.tree.exprs, scopes };
+                let checked = check_test(test, &item.doc, &machines[id], &mut typing);
                 self.found.tests.extend(checked.map(|test| (id, test)));
             }
             ItemKind::Suite(suite) if self.is_first("suite", &suite.name) => {
@@ -134,21 +169,30 @@ impl Items<'_> {
         }
     }
 
-    fn model(&mut self, unit: &Unit, item: &Item, model: &ast::Model) -> Option<Machine> {
+    fn model(&mut self, unit: &'a Unit, item: &Item, model: &'a ast::Model) -> Option<Machine> {
         if model.notation != ast::Notation::Machine {
             self.reader.diagnostics.push(unsupported("nets, activities and entities", model.name.span));
             return None;
         }
-        let (body_unit, members) = match &model.body {
-            ModelBody::Members(members) => (unit, members),
-            ModelBody::From(path) => self.imported_members(path)?,
-            ModelBody::Parts(_) => {
-                self.reader.diagnostics.push(unsupported("machines made of parts", model.name.span));
-                return None;
+        let (body_unit, body) = match &model.body {
+            ModelBody::Members(members) => (unit, Body::Members(members)),
+            ModelBody::From(path) => {
+                self.imported_members(path).map(|(unit, members)| (unit, Body::Members(members)))?
             }
+            ModelBody::Parts(names) => (unit, Body::Parts(names)),
         };
-        let heading = (model, &unit.tree.exprs);
-        let mut machine = check_machine(heading, (members, &body_unit.tree.exprs), self.features, &mut self.reader)?;
+        let id = self.found.machines.next_key();
+        let mut typing = Typing {
+            features: self.features,
+            reader: &mut self.reader,
+            exprs: &unit.tree.exprs,
+            scopes: vec![&self.scope],
+        };
+        let mut machine = Machine::new(model.name.clone(), typing.marks(&model.clauses));
+        if let Body::Members(members) = body {
+            machine.declare(id, members, &mut Typing { exprs: &body_unit.tree.exprs, ..typing });
+        }
+        self.bodies.push((id, body_unit, body));
         (machine.doc, machine.is_main) = (item.doc.clone(), unit.role == UnitRole::Main);
         // An importer states its format's defaults as a suite.
         if !body_unit.is_spl {
@@ -159,6 +203,48 @@ impl Items<'_> {
             }
         }
         Some(machine)
+    }
+
+    fn bodies(&mut self) {
+        let (bodies, mut published) = (std::mem::take(&mut self.bodies), Scope::default());
+        if bodies.iter().any(|(_, unit, _)| unit.tree.exprs.has_paths()) {
+            self.found.machines.iter().for_each(|(id, machine)| machine.publish(id, &mut published));
+        }
+        let mut wholes = Vec::new();
+        for (id, unit, body) in bodies {
+            let mut typing = Typing {
+                features: self.features,
+                reader: &mut self.reader,
+                exprs: &unit.tree.exprs,
+                scopes: vec![&self.scope, &published],
+            };
+            match body {
+                Body::Members(members) => self.found.machines[id].define(id, members, &mut typing),
+                Body::Parts(names) => wholes.push((
+                    id,
+                    names.iter().filter_map(|name| Some((self.find_model(name)?, name))).collect::<Vec<_>>(),
+                )),
+            }
+        }
+        let machines = &mut self.found.machines;
+        // A whole waits for those of its parts that are wholes themselves.
+        while let Some(ready) = wholes
+            .iter()
+            .position(|(_, named)| named.iter().all(|(part, _)| wholes.iter().all(|(whole, _)| whole != part)))
+        {
+            let (id, named) = wholes.remove(ready);
+            compose(id, &named, machines, self.reader.conditions, self.reader.diagnostics);
+            named.iter().for_each(|&(part, _)| machines[part].is_part = true);
+        }
+        for Machine { name, .. } in wholes.iter().map(|&(id, _)| &machines[id]) {
+            self.reader.diagnostics.push(
+                Diagnostic::new(Code::DeliveryCycle, format!("`{}` is made of itself", name.text))
+                    .label(name.span, "its parts lead back to it"),
+            );
+        }
+        self.reader
+            .diagnostics
+            .extend(machines.keys().filter(|&id| !machines[id].is_part).filter_map(|id| missing_part(id, machines)));
     }
 
     fn allow(&mut self, name: &Name) {
@@ -187,13 +273,11 @@ impl Items<'_> {
         }
         *found?
     }
-}
 
-impl<'a> Items<'a> {
-    fn imported_members(&mut self, path: &Name) -> Option<(&'a Unit, &'a Vec<ast::Member>)> {
+    fn imported_members(&mut self, path: &Name) -> Option<(&'a Unit, &'a [ast::Member])> {
         let unit = &self.program.units[*self.program.models.get(&path.span)?];
         let members = unit.tree.items.iter().find_map(|item| match &item.kind {
-            ItemKind::Model(ast::Model { body: ModelBody::Members(members), .. }) => Some(members),
+            ItemKind::Model(ast::Model { body: ModelBody::Members(members), .. }) => Some(&members[..]),
             _ => None,
         });
         if members.is_none() {

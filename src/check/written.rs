@@ -3,10 +3,13 @@
 use smol_str::SmolStr;
 
 use super::Machine;
+use super::machine::Signatures;
 use super::names::unknown;
-use super::spec::unsupported;
-use crate::source::{Diagnostics, Span};
-use crate::syntax::ast::{self, Doc, Name, StepKind};
+use super::transition::timeout_of;
+use super::typing::Typing;
+use crate::logic::data::Value;
+use crate::source::{Code, Diagnostic, Span};
+use crate::syntax::ast::{self, Argument, BehaviourKind, Doc, ExprKind, Message, Name, StepKind};
 
 /// A test that someone wrote, in a spec or in a file of tests.
 #[derive(Clone, Debug)]
@@ -16,6 +19,9 @@ pub struct WrittenTest {
     pub steps: Vec<WrittenStep>,
 }
 
+/// The arguments of a message. One that is `None`, or left out, matches any value.
+pub type Pattern = Vec<Option<Value>>;
+
 /// One step of a written test. What it leaves open matches anything.
 #[derive(Clone, Debug)]
 pub struct WrittenStep {
@@ -23,42 +29,65 @@ pub struct WrittenStep {
     pub input: Option<SmolStr>,
     pub refused: bool,
     pub outputs: Option<Vec<SmolStr>>,
+    /// The arguments of the input, and then of each output, as far as any are given.
+    pub values: Vec<Pattern>,
     /// The state and the transition to prefer where several match.
     pub to: Option<SmolStr>,
     pub via: Option<SmolStr>,
     pub span: Span,
 }
 
-pub fn check_test(
-    test: &ast::Test,
-    doc: &Doc,
-    machine: &Machine,
-    diagnostics: &mut Diagnostics,
-) -> Option<WrittenTest> {
-    let errors_before = diagnostics.errors();
-    let mut steps = Vec::new();
-    for step in &test.steps {
-        let StepKind::Input { input, expected } = &step.kind else {
-            diagnostics.push(unsupported("an entity's steps", step.span));
-            continue;
+pub fn check_test(test: &ast::Test, doc: &Doc, machine: &Machine, typing: &mut Typing) -> Option<WrittenTest> {
+    let steps: Vec<Option<WrittenStep>> = test.steps.iter().map(|step| typing.step(step, machine)).collect();
+    Some(WrittenTest { name: test.name.clone(), doc: doc.clone(), steps: steps.into_iter().collect::<Option<_>>()? })
+}
+
+impl Typing<'_, '_> {
+    fn step(&mut self, step: &ast::Step, machine: &Machine) -> Option<WrittenStep> {
+        let (input, expected) = match &step.kind {
+            StepKind::Input { input, expected } => (input.clone(), expected.as_deref()),
+            StepKind::Behaviour(ast::Behaviour { kind: BehaviourKind::Timeout(timer), .. }) => {
+                (Message { name: Name::new(timeout_of(&timer.text), step.span), arguments: Vec::new() }, None)
+            }
+            StepKind::Behaviour(_) => {
+                return self.refuse(
+                    Diagnostic::new(Code::WrongType, "a machine has no gates")
+                        .label(step.span, "write `input / output`"),
+                );
+            }
         };
-        if !machine.inputs.contains(&input.name.text) {
-            diagnostics.push(unknown("input", &input.name, machine.inputs.iter().map(SmolStr::as_str)));
-        }
-        for output in expected.iter().flatten().filter(|output| !machine.outputs.contains(&output.name.text)) {
-            diagnostics.push(unknown("output", &output.name, machine.outputs.iter().map(SmolStr::as_str)));
-        }
-        if expected.iter().flatten().chain([input]).any(|message| !message.arguments.is_empty()) {
-            diagnostics.push(unsupported("data and timers", step.span));
-        }
-        steps.push(WrittenStep {
-            input: Some(input.name.text.clone()),
+        let mut values = vec![self.pattern(&input, "input", &machine.inputs)];
+        values.extend(expected.into_iter().flatten().map(|output| self.pattern(output, "output", &machine.outputs)));
+        Some(WrittenStep {
+            input: Some(input.name.text),
             refused: false,
-            outputs: expected.as_ref().map(|outputs| outputs.iter().map(|output| output.name.text.clone()).collect()),
+            outputs: expected.map(|outputs| outputs.iter().map(|output| output.name.text.clone()).collect()),
+            values: values.into_iter().collect::<Option<_>>()?,
             to: None,
             via: None,
             span: step.span,
-        });
+        })
     }
-    (diagnostics.errors() == errors_before).then(|| WrittenTest { name: test.name.clone(), doc: doc.clone(), steps })
+
+    fn pattern(&mut self, Message { name, arguments }: &Message, what: &str, known: &Signatures) -> Option<Pattern> {
+        let Some((types, declared)) = known.0.get(&name.text) else {
+            return self.refuse(unknown(what, name, known.0.keys().map(SmolStr::as_str)));
+        };
+        if !arguments.is_empty() && arguments.len() != types.len() {
+            let error = Diagnostic::new(Code::WrongType, format!("`{}` has the wrong number of arguments", name.text));
+            return self.refuse(
+                error
+                    .label(name.span, format!("this gives it {}", arguments.len()))
+                    .label(*declared, format!("and it carries {}", types.len())),
+            );
+        }
+        let user = format!("this argument of `{}`", name.text);
+        let value = |(argument, of): (&Argument, _)| match argument {
+            &Argument::Expr(id) if !matches!(self.exprs[id].kind, ExprKind::Wildcard) => {
+                self.constant(id, of, &user).map(Some)
+            }
+            _ => Some(None),
+        };
+        arguments.iter().zip(types).map(value).collect()
+    }
 }

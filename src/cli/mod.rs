@@ -5,6 +5,7 @@ mod check;
 mod cover;
 mod disk;
 mod explain;
+mod explore;
 mod fmt;
 mod graph;
 mod import;
@@ -37,6 +38,8 @@ enum Command {
     Products(products::Question),
     /// Measure and validate existing tests
     Cover(Box<cover::Arguments>),
+    /// Count the states and steps of a model
+    Explore(explore::Arguments),
     /// Draw a model or the features, for Graphviz
     Graph(graph::Arguments),
     /// Print another tool's file as .spl
@@ -78,6 +81,7 @@ pub fn main() -> ExitCode {
         Command::Build(arguments) => build::run(&arguments),
         Command::Products(question) => products::run(&question),
         Command::Cover(arguments) => cover::run(&arguments),
+        Command::Explore(arguments) => explore::run(&arguments),
         Command::Graph(arguments) => graph::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),
         Command::Fmt(arguments) => fmt::run(&arguments),

@@ -9,7 +9,7 @@ use crate::syntax::Quoted;
 #[derive(Args)]
 #[command(next_help_heading = "Suite settings (each wins over the suite's own)")]
 pub struct SettingFlags {
-    /// What to cover: states, transitions, actions, tags, pairs, paths, refusals, complete
+    /// What to cover: states, transitions, actions, tags, pairs, paths, refusals, unspecified, complete
     #[arg(long, value_name = "CRITERION,...")]
     cover: Vec<String>,
     /// fewest, pairwise, threewise, all, or names of products
@@ -54,6 +54,9 @@ pub struct SettingFlags {
     /// For complete suites: how many more states a faulty machine may have
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     extra_states: Option<String>,
+    /// Which values to try: boundaries, one, or so many for each transition
+    #[arg(long, value_name = "CHOICE")]
+    data: Option<String>,
     /// The same input, seed and effort give the same bytes
     #[arg(long, value_name = "N")]
     seed: Option<String>,
@@ -88,6 +91,7 @@ impl SettingFlags {
             ("order", &self.order),
             ("method", &self.method),
             ("extra_states", &self.extra_states),
+            ("data", &self.data),
             ("seed", &self.seed),
             ("effort", &self.effort),
         ];

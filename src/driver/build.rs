@@ -140,6 +140,8 @@ impl Compiler<'_> {
         declared: &SuiteDeclaration,
         open: &mut Vec<Name>,
     ) -> Option<Suite> {
+        self.diagnostics.ok(crate::check::missing_part(declared.machine, &project.spec.machines)
+            .map_or(Ok(()), |error| Err(Box::new(error))))?;
         open.push(declared.name.clone());
         let mut earlier = Vec::new();
         for name in &declared.settings.extend {

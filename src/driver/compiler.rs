@@ -5,8 +5,8 @@ use std::path::Path;
 use super::Project;
 use super::family::name_members;
 use super::load::load_program;
-use crate::check::check;
-use crate::explore::{Graph, Refusals};
+use crate::check::{check, missing_part};
+use crate::explore::{Exploration, Graph, Refusals};
 use crate::goals::Scope;
 use crate::lint::{Depth, Family, lint_features, lint_model, lint_test};
 use crate::logic::{Condition, Configurator, Observer, Unobserved};
@@ -53,7 +53,7 @@ impl<'a> Compiler<'a> {
             compiler.allowed.extend(&spec.allowed);
             spec
         })?;
-        let models = spec.machines.values().map(|machine| lower_machine(machine, &mut spec.conditions)).collect();
+        let models = spec.machines.keys().map(|id| lower_machine(id, &spec.machines, &mut spec.conditions)).collect();
         let mut project = Project { spec, models, family: Vec::new() };
         if paths.len() > 1 {
             project.family = project.main_models();
@@ -76,12 +76,28 @@ impl<'a> Compiler<'a> {
             self.diagnostics.extend(lint_features(family, &spec.conditions));
         }
         for (id, model) in models.iter() {
+            let tests = spec
+                .tests
+                .iter()
+                .filter(|&&(machine, _)| machine == id)
+                .map(|(_, test)| test.clone())
+                .collect::<Vec<_>>();
+            // A part is judged within its whole, and by itself only if it is tested by itself.
+            if spec.machines[id].is_part {
+                let is_tested = !tests.is_empty() || spec.suites.iter().any(|suite| suite.machine == id);
+                let missing = missing_part(id, &spec.machines).filter(|_| is_tested);
+                if !is_tested || missing.is_some() {
+                    self.diagnostics.extend(missing);
+                    continue;
+                }
+            }
             self.diagnostics.extend(lint_model(family, model, &mut spec.conditions, depth));
-            let mut tests = spec.tests.iter().filter(|&&(machine, _)| machine == id).map(|(_, test)| test).peekable();
-            if tests.peek().is_some() {
-                let matcher = Matcher { model, graph: &Graph::new(model, &mut spec.conditions, Refusals::Omitted) };
+            if !tests.is_empty() {
+                let exploration =
+                    Exploration { scripts: &tests, ..Exploration::new(&spec.features, Refusals::Omitted) };
+                let matcher = Matcher { model, graph: &Graph::new(model, &mut spec.conditions, &exploration) };
                 let mut configurator = Configurator::new(&spec.features, &spec.conditions, Condition::TRUE);
-                self.diagnostics.extend(tests.filter_map(|test| {
+                self.diagnostics.extend(tests.iter().filter_map(|test| {
                     lint_test(test, matcher, &spec.features, (&mut spec.conditions, &mut configurator))
                 }));
             }

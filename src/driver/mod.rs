@@ -3,6 +3,7 @@
 mod build;
 mod compiler;
 mod cover;
+mod explore;
 mod family;
 mod load;
 mod products;

@@ -67,7 +67,8 @@ pub(super) fn no_model() -> Diagnostic {
 impl Project {
     /// The models of the file that the user named or, if it has none, those of the files that it uses.
     pub fn main_models(&self) -> Vec<MachineId> {
-        let own = self.spec.machines.iter().filter(|(_, machine)| machine.is_main).map(|(id, _)| id).collect_vec();
-        if own.is_empty() { self.models.keys().collect() } else { own }
+        let wholes = || self.spec.machines.iter().filter(|(_, machine)| !machine.is_part);
+        let own = wholes().filter(|(_, machine)| machine.is_main).map(|(id, _)| id).collect_vec();
+        if own.is_empty() { wholes().map(|(id, _)| id).collect() } else { own }
     }
 }

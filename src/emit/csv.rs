@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
-use crate::suite::{Step, Suite};
+use crate::suite::{Args, Step, Suite};
 
 const HEADER: [&str; 10] = ["suite", "test", "step", "from", "action", "expect", "to", "condition", "products", "tags"];
 
@@ -25,10 +25,10 @@ pub fn write(suite: &Suite, with_header: bool, out: &mut impl Write) -> io::Resu
             let expect = if step.refused {
                 "(refused)".to_owned()
             } else {
-                step.expect.iter().map(|output| &output.name).join(", ")
+                step.expect.iter().map(|output| format!("{}{}", output.name, Args(&output.args))).join(", ")
             };
             let [condition, products, tags] = std::mem::take(&mut whole);
-            let action = step.action.as_deref().unwrap_or_default();
+            let action = &format!("{}{}", step.action.as_deref().unwrap_or_default(), Args(&step.args));
             row([
                 &suite.suite,
                 &test.name,

@@ -29,8 +29,10 @@ pub fn write_model(
     out: &mut impl Write,
 ) -> io::Result<()> {
     let steps = || paint.suite.iter().flat_map(|suite| suite.tests.endings()).flat_map(|(_, steps)| steps);
-    let visited: FxHashSet<&str> = steps().flat_map(|step| [&*step.from, &*step.to]).collect();
-    let taken: FxHashSet<&str> = steps().filter_map(|step| step.via.as_deref()).collect();
+    let parts = |name| str::splitn(name, model.parts.len(), ", ");
+    let visited: FxHashSet<&str> = steps().flat_map(|step| [&*step.from, &*step.to]).flat_map(parts).collect();
+    let taken: FxHashSet<&str> =
+        steps().flat_map(|step| step.via.iter().chain(&step.also)).map(|via| via.as_str()).collect();
     let color = |is_taken: bool| paint.suite.map_or("", |_| if is_taken { TAKEN } else { MISSED });
     let has = |condition: Condition| paint.product.is_none_or(|product| conditions.holds(condition, product));
     let guard = |condition: Condition| match (paint.product, condition) {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
-use crate::suite::{Outcome, Product, Step, Suite, Test};
+use crate::suite::{Args, Outcome, Product, Step, Suite, Test};
 use crate::syntax::Quoted;
 
 pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
@@ -77,13 +77,22 @@ impl std::fmt::Display for Spelled<'_> {
         let step = self.0;
         write!(f, "{}: ", Quoted(&step.from))?;
         match &step.action {
-            Some(action) => write!(f, "{}", Quoted(action))?,
+            Some(action) if step.wait.is_some() => write!(f, "{}", Plain(action))?,
+            Some(action) => write!(f, "{}{}", Quoted(action), Args(&step.args))?,
             None => write!(f, "_")?,
         }
         if !step.expect.is_empty() {
-            write!(f, " / {}", step.expect.iter().map(|output| Quoted(&output.name)).format(", "))?;
+            write!(
+                f,
+                " / {}",
+                step.expect.iter().map(|output| format!("{}{}", Quoted(&output.name), Args(&output.args))).format(", ")
+            )?;
         }
-        if step.refused { write!(f, " is refused") } else { write!(f, " -> {}", Quoted(&step.to)) }
+        if step.refused {
+            write!(f, " is refused{}", if step.unspecified { " or ignored" } else { "" })
+        } else {
+            write!(f, " -> {}", Quoted(&step.to))
+        }
     }
 }
 

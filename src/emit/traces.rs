@@ -18,6 +18,7 @@ pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
                 } else {
                     line.extend_from_slice(action.as_bytes());
                 }
+                write!(line, "{}", crate::suite::Args(&step.args))?;
             }
             ends.push(line.len());
         }

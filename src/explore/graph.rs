@@ -1,27 +1,34 @@
-//! Breadth-first exploration of a model, for all products at once: an edge keeps its condition and is never split by
-//! product. A machine without data has a node for each state that some path leads to, and an edge for each rule.
+//! The graph, and what to ask of an exploration.
+//!
+//! It is for all products at once: an edge keeps its condition, and is split only where features change what it does.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::Lists;
-use crate::ir::{ActionId, Model, PlaceId, RuleId, Tokens, ids};
-use crate::logic::{Condition, Conditions};
+use super::{Fault, Lists, State, Stimulus};
+use crate::check::{DataChoice, WrittenTest};
+use crate::ir::{ActionId, Model, RuleId, TimerId, Tokens, ids};
+use crate::logic::data::Value;
+use crate::logic::{Assignment, Condition, Conditions, FeatureModel};
 
 ids! {
     NodeId,
     EdgeId,
+    /// A set of edges of which a suite should take one, though no criterion names it: one side of a boundary, say.
+    MarkId,
 }
 
 #[derive(Clone, Debug)]
 pub struct Node {
+    /// The names of its places. Nodes that differ only in data have the same name.
     pub name: SmolStr,
     pub tokens: Tokens,
     /// Whether a test may end here.
     pub is_final: bool,
+    /// The products in which it may: a part that a product lacks need not be in a final state.
+    pub ends_if: Condition,
 }
 
 #[derive(Clone, Debug)]
@@ -34,6 +41,15 @@ pub struct Edge {
     pub outputs: Vec<SmolStr>,
     /// The rules that fire. None does when the input is refused.
     pub rules: SmallVec<[RuleId; 2]>,
+    pub values: Option<Box<Values>>,
+}
+
+/// The data on an edge.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Values {
+    /// The arguments of the input, and then of each output.
+    pub arguments: Vec<Vec<Value>>,
+    pub starts: Vec<TimerId>,
 }
 
 impl Edge {
@@ -45,13 +61,67 @@ impl Edge {
     pub fn cost(&self, model: &Model) -> f64 {
         self.rules.iter().map(|&rule| model.rules[rule].cost).reduce(f64::max).unwrap_or(1.0)
     }
+
+    /// The arguments of its input (0), or of an output (from 1).
+    pub fn arguments(&self, message: usize) -> &[Value] {
+        self.values.as_ref().and_then(|values| values.arguments.get(message)).map_or(&[], Vec::as_slice)
+    }
 }
 
-/// Whether a graph has a loop for each input that a node takes in some products and refuses in others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Which refused inputs a graph has loops for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Refusals {
     Omitted,
+    /// Those that a node takes in other products, or with other values.
     Included,
+    /// Also those that it never takes.
+    Unspecified,
+}
+
+/// What a graph is wanted for. Apart from `refusals`, it matters only to a model with data or parts.
+#[derive(Clone, Copy)]
+pub struct Exploration<'a> {
+    pub features: &'a FeatureModel,
+    pub refusals: Refusals,
+    pub data: DataChoice,
+    /// Tests whose steps must be in the graph.
+    pub scripts: &'a [WrittenTest],
+    /// How many nodes a graph may have. Of a model with more, it has those on some ways to every rule.
+    pub most_nodes: usize,
+    /// The products that those ways are for; any that satisfy `within`, if there are none.
+    pub products: &'a [Assignment],
+    pub within: Condition,
+    /// Whether they also go on by every rule that can come next.
+    pub pairs: bool,
+}
+
+impl<'a> Exploration<'a> {
+    /// At effort 1.
+    pub const MOST_NODES: usize = 20_000;
+
+    pub fn new(features: &'a FeatureModel, refusals: Refusals) -> Self {
+        let (data, within) = (DataChoice::Count(1), Condition::TRUE);
+        Self {
+            features,
+            refusals,
+            data,
+            scripts: &[],
+            most_nodes: Self::MOST_NODES,
+            products: &[],
+            within,
+            pairs: false,
+        }
+    }
+}
+
+/// A step that goes wrong, and is therefore no edge.
+#[derive(Clone, Debug)]
+pub struct FaultySpot {
+    pub node: NodeId,
+    pub condition: Condition,
+    /// `None` if the initial state itself is at fault.
+    pub stimulus: Option<Stimulus>,
+    pub fault: Fault,
 }
 
 #[derive(Clone, Debug)]
@@ -61,6 +131,15 @@ pub struct Graph {
     pub leaving: Lists<NodeId, EdgeId>,
     /// The products that have the initial node.
     pub condition: Condition,
+    /// Each node's data. Empty for a plain model.
+    pub states: Vec<State>,
+    pub marks: Lists<MarkId, EdgeId>,
+    /// The nearest first.
+    pub faults: Vec<FaultySpot>,
+    /// Whether every test of the model has one here that takes the same rules. Only then does not finding prove anything.
+    pub is_whole: bool,
+    /// Whether a few values stand for all those of some wide parameter.
+    pub is_sampled: bool,
 }
 
 impl Graph {
@@ -68,68 +147,111 @@ impl Graph {
         NodeId::new(0)
     }
 
-    pub fn new(model: &Model, conditions: &mut Conditions, refusals: Refusals) -> Self {
-        let guards = model.initial.iter().map(|&place| model.places[place].guard.condition);
-        let condition = conditions.and(guards.chain([model.guard.condition]));
-        let mut graph =
-            Self { nodes: PrimaryMap::new(), edges: PrimaryMap::new(), leaving: Lists::default(), condition };
-        let taking: Lists<PlaceId, RuleId> = Lists::grouped(
-            model.places.len(),
-            model.rules.keys().map(|id| (model.rules[id].take[0], id)).collect_vec().into_iter(),
-        );
-        let mut ids = FxHashMap::default();
-        graph.node(model, &mut ids, &model.initial);
-        let mut next = 0;
-        while next < graph.nodes.len() {
-            let (from, first) = (NodeId::new(next), graph.edges.len());
-            for &id in graph.nodes[from].tokens.clone().iter().flat_map(|&place| &taking[place]) {
-                let rule = &model.rules[id];
-                let to = graph.node(model, &mut ids, &rule.give);
-                let (input, outputs) = (rule.interaction.input, rule.interaction.outputs.clone());
-                graph.edges.push(Edge { from, to, condition: rule.condition, input, outputs, rules: smallvec![id] });
-            }
-            if refusals == Refusals::Included {
-                graph.add_refusals(from, first, conditions);
-            }
-            graph.leaving.push((first..graph.edges.len()).map(EdgeId::new));
-            next += 1;
+    pub fn new(model: &Model, conditions: &mut Conditions, exploration: &Exploration) -> Self {
+        if model.is_plain() {
+            Self::of_rules(model, conditions, exploration.refusals)
+        } else {
+            super::unfold::unfold(model, conditions, exploration)
         }
-        graph
     }
 
-    fn node(&mut self, model: &Model, ids: &mut FxHashMap<Tokens, NodeId>, tokens: &Tokens) -> NodeId {
-        *ids.entry(tokens.clone()).or_insert_with(|| {
-            let places = || tokens.iter().map(|&place| &model.places[place]);
-            let name = places().map(|place| &place.name).join(", ").into();
-            self.nodes.push(Node { name, tokens: tokens.clone(), is_final: places().all(|place| place.is_final) })
+    pub(super) fn empty(model: &Model, conditions: &mut Conditions) -> Self {
+        // Among several parts, the guard of an initial state decides only whether that part is there.
+        let start = model.initial.iter().exactly_one().ok().map(|&place| model.places[place].guard.condition);
+        Self {
+            nodes: PrimaryMap::new(),
+            edges: PrimaryMap::new(),
+            leaving: Lists::default(),
+            condition: conditions.and(
+                start
+                    .into_iter()
+                    .chain([model.guard.condition])
+                    .chain(model.parts.iter().exactly_one().ok().map(|only| only.condition)),
+            ),
+            states: Vec::new(),
+            marks: Lists::default(),
+            faults: Vec::new(),
+            is_whole: true,
+            is_sampled: false,
+        }
+    }
+
+    pub(super) fn add_node(&mut self, model: &Model, tokens: &Tokens, conditions: &mut Conditions) -> NodeId {
+        let name = match tokens[..] {
+            [only] => model.places[only].name.clone(),
+            _ => tokens.iter().map(|&place| &model.places[place].name).join(", ").into(),
+        };
+        let unfinished = tokens.iter().filter(|&&place| !model.places[place].is_final);
+        let is_absent = |&place| {
+            Some(model.part_of(place))
+                .filter(|&part| model.initial[part] == place)
+                .map_or(Condition::FALSE, |part| !model.parts[part].condition)
+        };
+        let ends_if = conditions.and(unfinished.map(is_absent));
+        let is_final = ends_if != Condition::FALSE;
+        self.nodes.push(Node {
+            name,
+            tokens: tokens.clone(),
+            is_final,
+            ends_if: if is_final { ends_if } else { Condition::TRUE },
         })
     }
 
-    /// A product that can take an internal step may already have left the node, so it need not refuse anything there.
-    fn add_refusals(&mut self, node: NodeId, first: usize, conditions: &mut Conditions) {
-        let edges = &self.edges.values().as_slice()[first..];
-        let moves_on = conditions.or(edges.iter().filter(|edge| edge.input.is_none()).map(|edge| edge.condition));
-        let inputs =
-            edges.iter().filter_map(|edge| Some((edge.input?, edge.condition))).sorted().chunk_by(|&(input, _)| input);
-        for (input, taken) in &inputs {
-            let taken = conditions.or(taken.map(|(_, condition)| condition));
-            if taken != Condition::TRUE {
-                let condition = conditions.and([!taken, !moves_on]);
-                self.edges.push(Edge {
-                    from: node,
-                    to: node,
-                    condition,
-                    input: Some(input),
-                    outputs: Vec::new(),
-                    rules: smallvec![],
-                });
-            }
-        }
+    /// Whether every part is in its initial state there, whatever the data.
+    pub fn is_home(&self, node: NodeId) -> bool {
+        node == Self::initial()
+            || (!self.states.is_empty() && self.nodes[node].tokens == self.nodes[Self::initial()].tokens)
     }
 
-    /// The products that can run a path from the initial node.
+    /// The products that can run a path from the initial node, and end there.
     pub fn condition_of(&self, path: &[EdgeId], conditions: &mut Conditions) -> Condition {
         let guards = path.iter().map(|&edge| self.edges[edge].condition).sorted_unstable().dedup();
-        conditions.and(guards.chain([self.condition]))
+        conditions.and(guards.chain([self.condition, self.nodes[self.end_of(path)].ends_if]))
+    }
+
+    pub fn end_of(&self, path: &[EdgeId]) -> NodeId {
+        path.last().map_or(Self::initial(), |&last| self.edges[last].to)
+    }
+
+    /// Ends the edges of the next node, which start at the index `first`, after adding what they leave to be refused.
+    pub(super) fn close_node(&mut self, model: &Model, first: usize, refusals: Refusals, conditions: &mut Conditions) {
+        let node = NodeId::new(self.leaving.keys().len());
+        if refusals == Refusals::Unspecified {
+            let offered = self.edges.values().as_slice()[first..].iter().filter_map(|edge| edge.input).collect_vec();
+            for input in model
+                .actions
+                .keys()
+                .filter(|input| model.sources[*input] == crate::ir::Source::Tester && !offered.contains(input))
+            {
+                let arguments = vec![model.signatures[input].iter().map(|of| of.nth(0)).collect()];
+                let values =
+                    (!model.signatures[input].is_empty()).then(|| Box::new(Values { arguments, starts: Vec::new() }));
+                self.edges.push(Edge { values, ..Edge::refusal(node, input, Condition::TRUE) });
+            }
+        }
+        // A product that can take an internal step may already have left the node, so it need not refuse anything there.
+        let edges = &mut self.edges.values_mut().into_slice()[first..];
+        if edges.iter().any(Edge::is_refusal) {
+            let moves_on = conditions.or(edges.iter().filter(|edge| edge.input.is_none()).map(|edge| edge.condition));
+            edges
+                .iter_mut()
+                .filter(|edge| edge.is_refusal())
+                .for_each(|edge| edge.condition = conditions.and([edge.condition, !moves_on]));
+        }
+        self.leaving.push((first..self.edges.len()).map(EdgeId::new));
+    }
+}
+
+impl Edge {
+    pub(super) fn refusal(node: NodeId, input: ActionId, condition: Condition) -> Self {
+        Self {
+            from: node,
+            to: node,
+            condition,
+            input: Some(input),
+            outputs: Vec::new(),
+            rules: SmallVec::new(),
+            values: None,
+        }
     }
 }

@@ -1,7 +1,17 @@
 //! The featured graph of a model: every situation that it can be in, and the steps between them.
 
+mod arguments;
+mod choice;
 mod graph;
+mod guide;
+mod lift;
 mod lists;
+mod marks;
+mod plain;
+mod step;
+mod unfold;
 
-pub use graph::{Edge, EdgeId, Graph, Node, NodeId, Refusals};
+pub use choice::{Chooser, InProduct};
+pub use graph::{Edge, EdgeId, Exploration, FaultySpot, Graph, MarkId, Node, NodeId, Refusals, Values};
 pub use lists::Lists;
+pub use step::{Fault, State, Step, Stepper, Stimulus, Window};

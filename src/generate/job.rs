@@ -4,19 +4,20 @@ use itertools::Itertools;
 use smol_str::SmolStr;
 
 use super::chosen::chosen_products;
+use super::dead::Dead;
 use super::draft::Planner;
 use super::kept::keep;
 use super::outcomes::Outcomes;
-use super::reach::{Regions, Search, Survey};
+use super::reach::Search;
 use super::tours::{Pricing, Tours};
 use super::{Effort, assemble, each, fewest};
-use crate::check::{Criterion, Objective, Product, Settings, WrittenTest};
-use crate::explore::{Graph, Refusals};
-use crate::goals::{Course, Goal, Goals, Inclusion, Limits, Scope};
+use crate::check::{Criterion, DataChoice, Objective, Product, Settings, WrittenTest};
+use crate::explore::{Exploration, Graph, Refusals};
+use crate::goals::{Course, Goals, Inclusion, Scope};
 use crate::ir::{Model, RuleId};
-use crate::logic::{Condition, Conditions, FeatureModel, Observer};
+use crate::logic::{Conditions, FeatureModel, Observer};
 use crate::source::Diagnostic;
-use crate::suite::{Replay, Suite};
+use crate::suite::{LowerBound, Replay, Suite};
 
 /// Everything that a suite is made from.
 pub struct Job<'a> {
@@ -38,6 +39,38 @@ impl Job<'_> {
     pub fn effort(&self) -> Effort<'_> {
         Effort::new(self.settings.effort, self.observer)
     }
+
+    /// What the criteria need of a graph, and some tests that must be in it.
+    pub(super) fn exploration<'s>(&'s self, scripts: &'s [WrittenTest]) -> Exploration<'s> {
+        let wants = |criterion| self.settings.cover.contains(&criterion);
+        let refusals =
+            if wants(Criterion::Unspecified) || scripts.iter().flat_map(|test| &test.steps).any(|step| step.refused) {
+                Refusals::Unspecified
+            } else if wants(Criterion::Refusals) {
+                Refusals::Included
+            } else {
+                Refusals::Omitted
+            };
+        let (most_nodes, within) = (Exploration::MOST_NODES * self.settings.effort as usize, self.settings.within);
+        Exploration {
+            scripts,
+            most_nodes,
+            within,
+            pairs: wants(Criterion::Pairs),
+            ..Exploration::new(self.features, refusals)
+        }
+    }
+
+    /// Whether some product may take a rule. Only worked out for the criteria that ask.
+    pub(super) fn taken_rules(&self, graph: &Graph, conditions: &mut Conditions) -> impl Fn(RuleId) -> bool + use<> {
+        let is_asked = self
+            .settings
+            .cover
+            .iter()
+            .any(|criterion| matches!(criterion, Criterion::Refusals | Criterion::Unspecified));
+        let dead = is_asked.then(|| Dead::new(self, graph, conditions));
+        move |rule| dead.as_ref().is_none_or(|dead| !dead.has_rule(rule))
+    }
 }
 
 pub fn generate(job: &Job, conditions: &mut Conditions) -> Result<Suite, Box<Diagnostic>> {
@@ -47,15 +80,14 @@ pub fn generate(job: &Job, conditions: &mut Conditions) -> Result<Suite, Box<Dia
     }
     let scope = Scope::new(model, settings)?;
     let chosen = chosen_products(job, conditions)?;
-    let wants_refusals = settings.cover.contains(&Criterion::Refusals);
-    let keeps_refusals = job.earlier.iter().flat_map(|test| &test.steps).any(|step| step.refused);
-    let graph = Graph::new(
-        model,
-        conditions,
-        if wants_refusals || keeps_refusals { Refusals::Included } else { Refusals::Omitted },
-    );
-    let dead = if wants_refusals { dead_rules(job, &graph, conditions) } else { Vec::new() };
-    let is_taken = |rule| dead.binary_search(&rule).is_err();
+    let products = chosen.iter().flatten().map(|chosen| chosen.product.clone()).collect_vec();
+    // Values are for transitions: a suite that only visits states has no use for both sides of a guard.
+    let tries_values =
+        settings.cover.iter().any(|criterion| matches!(criterion, Criterion::Transitions | Criterion::Pairs));
+    let data = if tries_values { settings.data } else { DataChoice::Count(1) };
+    let graph =
+        Graph::new(model, conditions, &Exploration { data, products: &products, ..job.exploration(job.earlier) });
+    let is_taken = job.taken_rules(&graph, conditions);
     let goals = Goals::new(
         model,
         &graph,
@@ -72,22 +104,14 @@ pub fn generate(job: &Job, conditions: &mut Conditions) -> Result<Suite, Box<Dia
     let tours = Tours { course: &course, graph: &graph, limits, pricing: &pricing, effort, seed };
     let search = Search::new((&course, &graph, limits), features, conditions, settings.within);
     let mut planner = Planner { job, search, tours, kept: &kept };
-    let (plan, survey) = match chosen {
+    let (mut plan, survey) = match chosen {
         None => fewest::plan(&mut planner),
         Some(products) => each::plan(&mut planner, products),
     };
-    let outcomes = Outcomes { job, goals: &goals, scope: &scope, course: &course, survey };
+    if !graph.is_whole || (graph.is_sampled && graph.marks.keys().len() > 0) {
+        // Other states, or other values, might make shorter tests.
+        plan.bound = LowerBound::default();
+    }
+    let outcomes = Outcomes { job, products: &products, goals: &goals, scope: &scope, course: &course, survey };
     assemble::suite(&outcomes, plan, (&kept, dropped), conditions)
-}
-
-/// The rules that provably no product takes, in order.
-pub(super) fn dead_rules(job: &Job, graph: &Graph, conditions: &mut Conditions) -> Vec<RuleId> {
-    let goals = Goals::elements(job.model, graph);
-    let course = Course::new(&goals, &Scope::anywhere(), &[]);
-    let mut search = Search::new((&course, graph, Limits::default()), job.features, conditions, Condition::TRUE);
-    let survey =
-        Survey::new(&mut search, &Regions::new(&course), |_| true, &mut job.effort().for_survey(course.legs.len()));
-    let is_dead =
-        |&rule: &RuleId| goals.id(Goal::Transition(rule)).is_some_and(|goal| survey.refuted.contains_key(&goal));
-    job.model.rules.keys().filter(is_dead).collect()
 }

@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 use super::Job;
 use super::chosen::Chosen;
 use crate::check::WrittenTest;
-use crate::explore::{Edge, EdgeId, Graph};
+use crate::explore::{Edge, EdgeId};
 use crate::logic::{Assignment, Condition, Conditions, Configurator};
 use crate::suite::{Dropped, Matcher, Replay};
 
@@ -120,7 +120,7 @@ impl Keeper<'_> {
             if self.replay.may_end(&path) {
                 return Some(path);
             }
-            let at = path.last().map_or(Graph::initial(), |&last| graph.edges[last].to);
+            let at = graph.end_of(&path);
             let is_open = |edge: &Edge| {
                 !edge.is_refusal() && !scope.avoids_edge(edge) && !scope.avoids_node(&graph.nodes[edge.to])
             };

@@ -7,11 +7,10 @@ use smol_str::SmolStr;
 use super::Job;
 use super::chosen::chosen_products;
 use super::conformance::Judge;
-use super::job::dead_rules;
 use super::outcomes::Outcomes;
 use super::reach::{Regions, Search, Survey};
 use crate::check::{Criterion, ProductChoice, WrittenTest};
-use crate::explore::{EdgeId, Graph, Refusals};
+use crate::explore::{EdgeId, Exploration, Graph, Refusals};
 use crate::goals::{Course, GoalId, Goals, Inclusion, Scope};
 use crate::logic::{Condition, Conditions, Configurator, Simplifier, show};
 use crate::source::Diagnostic;
@@ -41,7 +40,7 @@ fn completeness(
     conditions: &mut Conditions,
 ) -> Result<(Vec<MeasuredTest>, Vec<MeasuredGoal>), Box<Diagnostic>> {
     let mut judge = Judge::new(job, conditions)?;
-    let graph = Graph::new(job.model, conditions, Refusals::Included);
+    let graph = Graph::new(job.model, conditions, &Exploration::new(job.features, Refusals::Included));
     let is_featured =
         graph.condition != Condition::TRUE || graph.edges.values().any(|edge| edge.condition != Condition::TRUE);
     let mut runner = Runner::new(job, &graph, conditions)?;
@@ -59,11 +58,8 @@ type Covering = (Vec<MeasuredTest>, Vec<MeasuredGoal>, bool);
 fn coverage(job: &Job, tests: &[WrittenTest], conditions: &mut Conditions) -> Result<Covering, Box<Diagnostic>> {
     let Job { model, settings, .. } = *job;
     let scope = Scope::new(model, settings)?;
-    let has_refusals = settings.cover.contains(&Criterion::Refusals)
-        || tests.iter().flat_map(|test| &test.steps).any(|step| step.refused);
-    let graph = Graph::new(model, conditions, if has_refusals { Refusals::Included } else { Refusals::Omitted });
-    let dead = if has_refusals { dead_rules(job, &graph, conditions) } else { Vec::new() };
-    let is_taken = |rule| dead.binary_search(&rule).is_err();
+    let graph = Graph::new(model, conditions, &job.exploration(tests));
+    let is_taken = job.taken_rules(&graph, conditions);
     let inclusion =
         Inclusion { criteria: &settings.cover, scope: &scope, effort: settings.effort, is_taken: &is_taken };
     let goals = Goals::new(model, &graph, &inclusion)?;
@@ -85,7 +81,7 @@ fn coverage(job: &Job, tests: &[WrittenTest], conditions: &mut Conditions) -> Re
     let is_open = |goal| covering[goal].is_none();
     let survey =
         Survey::new(&mut search, &Regions::new(&course), is_open, &mut job.effort().for_survey(course.legs.len()));
-    let outcomes = Outcomes { job, goals: &goals, scope: &scope, course: &course, survey };
+    let outcomes = Outcomes { job, products: &[], goals: &goals, scope: &scope, course: &course, survey };
     let listed =
         outcomes.list(|goal| covering[goal].cloned(), conditions).into_iter().enumerate().map(|(index, goal)| {
             let finding = match goal.outcome {

@@ -4,10 +4,12 @@
 //! tests on those. `fewest` and `each` put these together for the two kinds of `products` setting.
 
 mod assemble;
+mod census;
 mod chosen;
 pub mod complete;
 mod configurations;
 mod conformance;
+mod dead;
 mod draft;
 mod each;
 mod effort;
@@ -20,6 +22,7 @@ mod products;
 pub mod reach;
 mod tours;
 
+pub use census::{Census, census};
 pub use chosen::check_products;
 pub use conformance::check_complete;
 pub use effort::Effort;

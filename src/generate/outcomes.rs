@@ -8,10 +8,11 @@ use itertools::Itertools;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::Job;
+use super::dead::Dead;
 use super::reach::{Proof, Regions, Search, Survey};
 use crate::check::{Criterion, ProductChoice};
 use crate::goals::{Course, GoalId, Goals, Limits, Scope, Shortfall};
-use crate::logic::{Condition, Conditions};
+use crate::logic::{Assignment, Condition, Conditions};
 use crate::suite::{GoalOutcome, Outcome};
 
 pub struct Outcomes<'a> {
@@ -19,6 +20,8 @@ pub struct Outcomes<'a> {
     pub goals: &'a Goals<'a>,
     pub scope: &'a Scope,
     pub course: &'a Course,
+    /// The suite's products, unless the goals chose them.
+    pub products: &'a [Assignment],
     /// What can be reached under the suite's settings.
     pub survey: Survey,
 }
@@ -28,7 +31,10 @@ impl Outcomes<'_> {
     pub fn list(&self, covering: impl Fn(GoalId) -> Option<SmolStr>, conditions: &mut Conditions) -> Vec<GoalOutcome> {
         let restrictions = self.restrictions();
         let is_missed = |goal: GoalId| !self.survey.reached.contains(goal.index());
-        let unrestricted = (!restrictions.is_empty() && self.goals.list.keys().any(is_missed)).then(|| {
+        let unrestricted = (!restrictions.is_empty()
+            && self.goals.graph.is_whole
+            && self.goals.list.keys().any(is_missed))
+        .then(|| {
             let course = Course::new(self.goals, &self.scope.unrestricted(), &[]);
             let mut search = Search::new(
                 (&course, self.goals.graph, Limits::default()),
@@ -48,25 +54,43 @@ impl Outcomes<'_> {
             unrestricted.as_ref().map_or((self.course, &self.survey), |(course, survey)| (course, survey));
         let ruled_out = format_smolstr!("no test that {} can reach it", allowed_by(&restrictions));
         let no_room = format_smolstr!("it does not fit into what {}", allowed_by(&self.caps()));
+        // In a graph that is not whole, what is missing from it may yet be in the model.
+        let dead = (!self.goals.graph.is_whole && self.goals.list.keys().any(is_missed)).then(|| {
+            let allowed = (&self.scope.avoiding_only(), self.job.settings.within, self.products);
+            [
+                Dead::new(self.job, self.goals.graph, conditions),
+                Dead::among(self.job, self.goals.graph, allowed, conditions),
+            ]
+        });
+        let beyond_graph = |goal: GoalId| {
+            dead.as_ref().map(|dead| match dead.iter().position(|dead| dead.rules_out(self.goals.list[goal], self.job.model)) {
+            Some(0) => Outcome::Infeasible { reason: "no product can get there, whatever its data".into() },
+            Some(_) => Outcome::Excluded { reason: ruled_out.clone() },
+            None => Outcome::Undecided { reason: "the model has too many states to try them all, and no way there was found; a higher `effort` searches further".into() },
+        })
+        };
         let mut outcome = |goal: GoalId| match (covering(goal), survey.refuted.get(&goal)) {
             (Some(test), _) => Outcome::Covered { test },
             _ if !is_missed(goal) => Outcome::Excluded { reason: no_room.clone() },
+            _ if let Some(outcome) = beyond_graph(goal) => outcome,
             (_, Some(proof)) => Outcome::Infeasible { reason: self.explain(proof.as_ref(), course, conditions) },
             _ if self.survey.refuted.contains_key(&goal) => Outcome::Excluded { reason: ruled_out.clone() },
             _ => Outcome::Undecided { reason: "the search ended first; a higher `effort` would go on".into() },
         };
-        let listed = self.goals.list.iter().map(|(id, goal)| GoalOutcome {
-            criterion: goal.criterion(),
-            goal: self.goals.name(id),
-            outcome: outcome(id),
+        let listed = self.goals.list.iter().filter_map(|(id, goal)| {
+            Some(GoalOutcome { criterion: goal.criterion()?, goal: self.goals.name(id), outcome: outcome(id) })
         });
         listed.chain(self.goals.shortfall().map(unlisted_paths)).collect()
     }
 
     fn explain(&self, proof: Option<&Proof>, course: &Course, conditions: &mut Conditions) -> SmolStr {
-        proof.map_or("no path leads to it from the initial state".into(), |proof| {
-            proof.explain(course, self.job.features, conditions).into()
-        })
+        proof.map_or(
+            format_smolstr!(
+                "no path leads to it from the initial state{}",
+                if self.goals.graph.states.is_empty() { "" } else { ", with any values" }
+            ),
+            |proof| proof.explain(course, self.job.features, conditions).into(),
+        )
     }
 
     /// The settings that rule some tests out.
@@ -107,6 +131,10 @@ fn unlisted_paths(shortfall: Shortfall) -> GoalOutcome {
         Shortfall::BeyondSettings => (
             "every other path".to_owned(),
             Outcome::Excluded { reason: "the settings rule them out, and they are too many to count".into() },
+        ),
+        Shortfall::BeyondGraph => (
+            "every other path".to_owned(),
+            Outcome::Undecided { reason: "the model has too many states to list its paths".into() },
         ),
         Shortfall::LongerThan(steps) => {
             let reason = format_smolstr!(

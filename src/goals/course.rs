@@ -210,7 +210,8 @@ impl Builder<'_> {
     fn leave(&mut self, from: Spot, key: Key) {
         let (graph, scope) = (self.goals.graph, self.scope);
         if (graph.nodes[key.node].is_final || key.is_over || scope.ends_anywhere) && scope.has_passed_all(key.passed) {
-            let leg = Leg { from, to: Course::start(), condition: Condition::TRUE, kind: Move::End, steps: 0 };
+            let condition = if scope.ends_anywhere { Condition::TRUE } else { graph.nodes[key.node].ends_if };
+            let leg = Leg { from, to: Course::start(), condition, kind: Move::End, steps: 0 };
             self.add(leg, self.goals.at_end(key.memory).into_iter().collect());
         }
         let only_paths_matter = self.goals.has_only(Criterion::Paths) && !scope.has_waypoints();
@@ -226,7 +227,7 @@ impl Builder<'_> {
                 node: edge.to,
                 memory,
                 passed: scope.passed(key.passed, Some(edge), node),
-                is_over: scope.round_trips && edge.to == Graph::initial() && !edge.is_refusal(),
+                is_over: scope.round_trips && graph.is_home(edge.to) && !edge.is_refusal(),
                 stage: self.goals.action_of(edge).map_or(arrival, Stage::AfterAction),
             });
             self.add(Leg { from, to, condition: edge.condition, kind: Move::Step(id), steps: 1 }, met);

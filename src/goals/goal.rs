@@ -5,13 +5,14 @@
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use itertools::{Itertools, iproduct};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Scope;
 use super::paths::{PathId, Paths, Shortfall};
 use crate::check::Criterion;
-use crate::explore::{Edge, EdgeId, Graph, Lists, NodeId};
-use crate::ir::{ActionId, Model, PlaceId, RuleId, TagId, ids};
+use crate::explore::{Edge, EdgeId, Graph, Lists, MarkId, NodeId};
+use crate::ir::{ActionId, Model, PlaceId, RuleId, Source, TagId, ids};
+use crate::logic::Condition;
 use crate::source::{Code, Diagnostic};
 
 ids! { GoalId, }
@@ -28,11 +29,14 @@ pub enum Goal {
     Pair(RuleId, RuleId),
     Path(PathId),
     Refusal(PlaceId, ActionId),
+    Unspecified(PlaceId, ActionId),
+    /// Met like any other, but not reported.
+    Mark(MarkId),
 }
 
 impl Goal {
-    pub fn criterion(self) -> Criterion {
-        match self {
+    pub fn criterion(self) -> Option<Criterion> {
+        Some(match self {
             Self::State(_) => Criterion::States,
             Self::Transition(_) => Criterion::Transitions,
             Self::Action(_) => Criterion::Actions,
@@ -40,7 +44,9 @@ impl Goal {
             Self::Pair(..) => Criterion::Pairs,
             Self::Path(_) => Criterion::Paths,
             Self::Refusal(..) => Criterion::Refusals,
-        }
+            Self::Unspecified(..) => Criterion::Unspecified,
+            Self::Mark(_) => return None,
+        })
     }
 }
 
@@ -65,15 +71,20 @@ struct GoalIds {
     states: SecondaryMap<PlaceId, PackedOption<GoalId>>,
     transitions: SecondaryMap<RuleId, PackedOption<GoalId>>,
     others: FxHashMap<Goal, GoalId>,
+    /// The marks on each edge that has any.
+    marks: FxHashMap<EdgeId, Vec<GoalId>>,
 }
 
 impl GoalIds {
-    fn new(list: &PrimaryMap<GoalId, Goal>) -> Self {
+    fn new(list: &PrimaryMap<GoalId, Goal>, graph: &Graph) -> Self {
         let mut ids = Self::default();
         for (id, &goal) in list.iter() {
             match goal {
                 Goal::State(place) => ids.states[place] = id.into(),
                 Goal::Transition(rule) => ids.transitions[rule] = id.into(),
+                Goal::Mark(mark) => {
+                    graph.marks[mark].iter().for_each(|&edge| ids.marks.entry(edge).or_default().push(id))
+                }
                 _ => _ = ids.others.insert(goal, id),
             }
         }
@@ -107,11 +118,13 @@ impl<'a> Goals<'a> {
                 Criterion::Pairs => list.extend(pairs(model, scope)?),
                 Criterion::Paths => list.extend(paths.iter().flat_map(|paths| &paths.whole).copied().map(Goal::Path)),
                 Criterion::Refusals => list.extend(refusals(model, graph, is_taken)),
+                Criterion::Unspecified => list.extend(unspecified(model, is_taken)),
                 Criterion::Complete => {}
             }
         }
+        list.extend(graph.marks.keys().map(Goal::Mark));
         let list: PrimaryMap<GoalId, Goal> = list.into_iter().collect();
-        let ids = GoalIds::new(&list);
+        let ids = GoalIds::new(&list, graph);
         let (criteria, round_trips, prefixes_count) =
             (criteria.to_vec(), scope.round_trips, !model.restricts_endings());
         Ok(Self { model, graph, list, ids, criteria, paths, round_trips, prefixes_count })
@@ -121,7 +134,7 @@ impl<'a> Goals<'a> {
     pub fn elements(model: &'a Model, graph: &'a Graph) -> Self {
         let list: PrimaryMap<GoalId, Goal> =
             model.places.keys().map(Goal::State).chain(model.rules.keys().map(Goal::Transition)).collect();
-        let ids = GoalIds::new(&list);
+        let ids = GoalIds::new(&list, graph);
         let criteria = vec![Criterion::States, Criterion::Transitions];
         Self { model, graph, list, ids, criteria, paths: None, round_trips: false, prefixes_count: false }
     }
@@ -144,7 +157,7 @@ impl<'a> Goals<'a> {
 
     /// Set when there are more goals than are listed.
     pub fn shortfall(&self) -> Option<Shortfall> {
-        self.paths.as_ref()?.shortfall
+        self.paths.as_ref()?.shortfall.or((!self.graph.is_whole).then_some(Shortfall::BeyondGraph))
     }
 
     pub fn name(&self, id: GoalId) -> String {
@@ -160,6 +173,8 @@ impl<'a> Goals<'a> {
                 edges.flat_map(|edge| &self.graph.edges[edge].rules).map(|&rule| &rules[rule].name).join(", ")
             }
             Goal::Refusal(place, action) => format!("{} refuses {}", places[place].name, actions[action]),
+            Goal::Unspecified(place, action) => format!("{} ignores {}", places[place].name, actions[action]),
+            Goal::Mark(_) => "a value that `data` asks for".to_owned(),
         }
     }
 
@@ -211,14 +226,17 @@ impl<'a> Goals<'a> {
             met.extend(before.filter_map(|&first| self.id(Goal::Pair(first, rule))));
         }
         if let Some(input) = edge.input.filter(|_| edge.is_refusal()) {
-            met.extend(
-                self.graph.nodes[edge.from].tokens.iter().filter_map(|&place| self.id(Goal::Refusal(place, input))),
-            );
+            let goals = self.graph.nodes[edge.from]
+                .tokens
+                .iter()
+                .flat_map(|&place| [Goal::Refusal(place, input), Goal::Unspecified(place, input)]);
+            met.extend(goals.filter_map(|goal| self.id(goal)));
         }
+        met.extend(self.ids.marks.get(&id).into_iter().flatten());
         let path = memory.path.zip(self.paths.as_ref()).and_then(|(path, paths)| paths.extended(path, id));
         met.extend(path.filter(|_| self.prefixes_count).and_then(|path| self.id(Goal::Path(path))));
         let pairs_on =
-            self.has(Criterion::Pairs) && !edge.is_refusal() && !(self.round_trips && edge.to == Graph::initial());
+            self.has(Criterion::Pairs) && !edge.is_refusal() && !(self.round_trips && self.graph.is_home(edge.to));
         Memory { last: pairs_on.then_some(id), path }
     }
 
@@ -249,11 +267,40 @@ fn pairs(model: &Model, scope: &Scope) -> Result<Vec<Goal>, Box<Diagnostic>> {
         .collect())
 }
 
+/// The inputs that some product takes in each state.
+fn taken<'a>(model: &'a Model, is_taken: &'a dyn Fn(RuleId) -> bool) -> impl Iterator<Item = (PlaceId, ActionId)> {
+    model
+        .rules
+        .iter()
+        .filter(|&(id, _)| is_taken(id))
+        .filter_map(|(_, rule)| Some((rule.take[0], rule.interaction.input?)))
+}
+
 fn refusals(model: &Model, graph: &Graph, is_taken: &dyn Fn(RuleId) -> bool) -> Vec<Goal> {
-    let of_edge = |edge: &Edge| edge.input.map(|input| Goal::Refusal(graph.nodes[edge.from].tokens[0], input));
-    let refused: rustc_hash::FxHashSet<Goal> =
-        graph.edges.values().filter(|edge| edge.is_refusal()).filter_map(of_edge).collect();
-    let taken = model.rules.iter().filter(|&(id, _)| is_taken(id));
-    let taken = taken.filter_map(|(_, rule)| Some(Goal::Refusal(rule.take[0], rule.interaction.input?)));
-    taken.filter(|goal| refused.contains(goal)).unique().collect()
+    let refused = graph.edges.values().filter(|edge| edge.is_refusal());
+    let refused: FxHashSet<_> =
+        refused.flat_map(|edge| iproduct!(graph.nodes[edge.from].tokens.iter().copied(), edge.input)).collect();
+    let is_guarded = |rule: &crate::ir::Rule| {
+        rule.condition != Condition::TRUE || rule.data.as_ref().is_some_and(|data| data.when.is_some())
+    };
+    let guarded = model
+        .rules
+        .values()
+        .filter(|rule| !graph.is_whole && is_guarded(rule))
+        .filter_map(|rule| Some((rule.take[0], rule.interaction.input?)));
+    let guarded: FxHashSet<_> = guarded.filter(|&(_, input)| model.sources[input] == Source::Tester).collect();
+    let goals = taken(model, is_taken).filter(|goal| refused.contains(goal) || guarded.contains(goal));
+    goals.unique().map(|(place, input)| Goal::Refusal(place, input)).collect()
+}
+
+/// A state is asked only about the inputs that its own part has.
+fn unspecified(model: &Model, is_taken: &dyn Fn(RuleId) -> bool) -> Vec<Goal> {
+    let taken: FxHashSet<_> = taken(model, is_taken).collect();
+    let inputs = model.rules.values().filter_map(|rule| Some((model.part_of(rule.take[0]), rule.interaction.input?)));
+    let inputs = inputs.filter(|&(_, input)| model.sources[input] == Source::Tester).unique().into_group_map();
+    let all = model
+        .places
+        .keys()
+        .flat_map(|place| inputs.get(&model.part_of(place)).into_iter().flatten().map(move |&input| (place, input)));
+    all.filter(|goal| !taken.contains(goal)).map(|(place, input)| Goal::Unspecified(place, input)).collect()
 }

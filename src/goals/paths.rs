@@ -23,6 +23,8 @@ pub enum Shortfall {
     BeyondSettings,
     /// Only those of at most so many steps were listed.
     LongerThan(u32),
+    /// Only those through the part of the state space that was explored were listed.
+    BeyondGraph,
 }
 
 #[derive(Debug)]
@@ -129,7 +131,8 @@ impl Walk<'_> {
             path.push(id);
             on_path[edge.to] = true;
             edge.rules.iter().for_each(|&rule| taken[rule] += 1);
-            let is_back = edge.to == Graph::initial();
+            let is_back =
+                if self.avoiding.round_trips { self.graph.is_home(edge.to) } else { edge.to == Graph::initial() };
             if nodes[edge.to].is_final || (is_back && self.avoiding.round_trips) {
                 steps += path.len();
                 (steps <= self.room).then(|| paths.insert(&path))?;

@@ -56,6 +56,12 @@ impl Scope {
         Self { round_trips: self.round_trips, ends_anywhere: self.ends_anywhere, ..Self::default() }
     }
 
+    /// Every path that touches nothing that `avoid` names.
+    #[must_use]
+    pub fn avoiding_only(&self) -> Self {
+        Self { avoid: self.avoid.clone(), ..Self::anywhere() }
+    }
+
     pub fn has_waypoints(&self) -> bool {
         !self.through.is_empty()
     }
@@ -91,8 +97,12 @@ impl Target {
         let action = model.actions.iter().find(|&(_, action)| action == text).map(|(id, _)| id);
         let tag = model.tags.iter().find(|&(_, tag)| tag == text.trim_start_matches('#')).map(|(id, _)| id);
         let tagged = |tags: &[TagId]| tag.is_some_and(|tag| tags.contains(&tag));
+        // A part's name may be left out.
+        let is_named = |full: &str| {
+            full == text || (model.parts.len() > 1 && full.split_once('.').is_some_and(|(_, short)| short == text))
+        };
         let places: Vec<_> =
-            model.places.iter().filter(|(_, place)| place.name == *text || tagged(&place.tags)).collect();
+            model.places.iter().filter(|(_, place)| is_named(&place.name) || tagged(&place.tags)).collect();
         let rules = model.rules.iter().filter(|(_, rule)| {
             let numbered = rule
                 .name
@@ -102,7 +112,7 @@ impl Target {
                 let state = text.strip_suffix(model.actions[input].as_str()).and_then(|rest| rest.strip_suffix('.'));
                 Some(input) == action || state.is_some_and(|state| model.places[rule.take[0]].name == state)
             });
-            numbered || by_input || rule.label.as_ref() == Some(text) || tagged(&rule.tags)
+            numbered || by_input || is_named(&rule.name) || rule.label.as_ref() == Some(text) || tagged(&rule.tags)
         });
         let mut rules: Vec<_> = rules.collect();
         // `Idle.pay` is the transition with that label, where there is one, and only otherwise those with that input.

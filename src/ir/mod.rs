@@ -1,13 +1,16 @@
 //! The one form that every notation is lowered to: a guarded transition system.
 //!
-//! Control is tokens on places. A rule takes tokens and gives tokens, in the products that satisfy its condition, and
-//! shows a tester an interaction. A machine is the case of one token.
+//! Control is tokens on places, and data is variables and timers. A rule takes tokens and gives tokens, in the products
+//! that satisfy its condition and when its data guard holds, and shows a tester an interaction. A machine is the case of
+//! one token for each of its parts.
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
+pub use crate::check::{Effect, Invariant, RuleData, Timer, Variable};
 use crate::logic::Condition;
+use crate::logic::data::{Owner, Type};
 use crate::source::Span;
 
 macro_rules! ids {
@@ -23,10 +26,12 @@ pub(crate) use ids;
 ids! {
     PlaceId,
     RuleId,
-    /// Something that a tester does.
+    /// Something that starts a step: an input, or the expiry of a timer.
     ActionId,
     /// A requirement.
     TagId,
+    VariableId,
+    TimerId,
 }
 
 #[derive(Clone, Debug)]
@@ -36,11 +41,40 @@ pub struct Model {
     pub span: Span,
     /// The products that have the model at all.
     pub guard: Guard,
+    /// Each has one token, in the order of [`Self::initial`].
+    pub parts: Vec<Part>,
     pub places: PrimaryMap<PlaceId, Place>,
     pub rules: PrimaryMap<RuleId, Rule>,
     pub actions: PrimaryMap<ActionId, SmolStr>,
+    pub sources: SecondaryMap<ActionId, Source>,
+    /// The types of each action's parameters, wide enough for all its rules.
+    pub signatures: SecondaryMap<ActionId, Vec<Type>>,
     pub tags: PrimaryMap<TagId, SmolStr>,
+    pub variables: PrimaryMap<VariableId, Variable>,
+    pub timers: PrimaryMap<TimerId, Timer>,
     pub initial: Tokens,
+}
+
+/// One of the machines that run side by side in a model. Its places, variables and timers are numbered in a row.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub owner: Owner,
+    /// The products of the model that have it.
+    pub condition: Condition,
+    pub first_place: usize,
+    pub first_variable: usize,
+    pub first_timer: usize,
+    pub invariants: Vec<Invariant>,
+}
+
+/// Where an action comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Source {
+    #[default]
+    Tester,
+    Timer(TimerId),
+    /// It is another part's output.
+    Part,
 }
 
 /// A place for each token, in order.
@@ -76,9 +110,11 @@ pub struct Rule {
     pub give: Tokens,
     /// The guard as written on it.
     pub guard: Guard,
-    /// Its guard with those of its places.
+    /// Its guard with those of its places and its part.
     pub condition: Condition,
     pub interaction: Interaction,
+    /// `None` if it reads and changes no data.
+    pub data: Option<std::sync::Arc<RuleData>>,
     pub weight: f64,
     pub cost: f64,
     pub tags: Vec<TagId>,
@@ -96,5 +132,33 @@ impl Model {
     /// Whether some places are not final, so that it matters where a test ends.
     pub fn restricts_endings(&self) -> bool {
         self.places.values().any(|place| !place.is_final)
+    }
+
+    /// Whether its rules are all there is to it: one part, and no data or timers.
+    pub fn is_plain(&self) -> bool {
+        self.parts.len() == 1
+            && self.parts[0].invariants.is_empty()
+            && self.timers.is_empty()
+            && self.rules.values().all(|rule| rule.data.is_none())
+    }
+
+    /// The index of the part that a place is in.
+    pub fn part_of(&self, place: PlaceId) -> usize {
+        self.parts.partition_point(|part| part.first_place <= place.index()) - 1
+    }
+
+    /// The index of a machine among the parts.
+    pub fn part_for(&self, owner: Owner) -> Option<usize> {
+        self.parts.iter().position(|part| part.owner == owner)
+    }
+}
+
+impl Part {
+    pub fn variable(&self, index: usize) -> VariableId {
+        VariableId::new(self.first_variable + index)
+    }
+
+    pub fn timer(&self, index: usize) -> TimerId {
+        TimerId::new(self.first_timer + index)
     }
 }

@@ -20,7 +20,13 @@ impl Inspection<'_> {
         for spot in course.nodes.keys() {
             let edge = |&leg: &LegId| {
                 if let Move::Step(edge) = course.legs[leg].kind {
-                    Some((graph.edges[edge].input, leg, edge))
+                    let Edge { input, rules, .. } = &graph.edges[edge];
+                    // Internal steps of different parts do not compete.
+                    let part = rules
+                        .first()
+                        .filter(|_| input.is_none())
+                        .map(|&rule| self.goals.model.part_of(self.goals.model.rules[rule].take[0]));
+                    Some(((*input, graph.edges[edge].arguments(0), part), leg, edge))
                 } else {
                     None
                 }
@@ -52,7 +58,11 @@ impl Inspection<'_> {
         for (index, &(leg, edge)) in rivals.iter().enumerate() {
             self.search.configurator.propagator.undo_to(0);
             self.search.configurator.propagator.assume(self.search.guards.of(leg));
-            let differs = |other: &Edge| (other.to, &other.outputs) != (edges[edge].to, &edges[edge].outputs);
+            let differs = |other: &Edge| {
+                other.rules != edges[edge].rules
+                    && (other.to, &other.outputs, &other.values)
+                        != (edges[edge].to, &edges[edge].outputs, &edges[edge].values)
+            };
             let others = rivals[index + 1..]
                 .iter()
                 .filter(|&&(leg, other)| differs(&edges[other]) && !self.search.is_blocked(leg))
@@ -96,13 +106,16 @@ impl Inspection<'_> {
     fn nondeterministic(&self, [first, second]: [&Edge; 2], product: &Assignment) -> Diagnostic {
         let (model, nodes) = (self.goals.model, &self.search.graph.nodes);
         let input = first.input.map_or("an internal step".to_owned(), |input| format!("`{}`", model.actions[input]));
+        let own = |edge: &Edge, other: &Edge| {
+            *edge.rules.iter().find(|rule| !other.rules.contains(rule)).unwrap_or(&edge.rules[0])
+        };
         let effect = |edge: &Edge| match &edge.outputs[..] {
             [] => format!("goes to `{}`", nodes[edge.to].name),
             outputs => format!("answers `{}` and goes to `{}`", outputs.join(", "), nodes[edge.to].name),
         };
         Diagnostic::new(Code::Nondeterminism, format!("`{}` is nondeterministic on {input}", nodes[first.from].name))
-            .label(model.rules[second.rules[0]].span, format!("and this {}", effect(second)))
-            .label(model.rules[first.rules[0]].span, format!("this {}", effect(first)))
+            .label(model.rules[own(second, first)].span, format!("and this {}", effect(second)))
+            .label(model.rules[own(first, second)].span, format!("this {}", effect(first)))
             .note(format!("both can be taken in {}", self.family.witness(product)))
             .help("give them conditions that exclude each other")
     }

@@ -17,18 +17,19 @@ use crate::source::{Code, Diagnostic};
 
 impl Inspection<'_> {
     pub(super) fn states_with_no_way_out(&mut self) {
-        let (course, model) = (self.search.course, self.goals.model);
+        let course = self.search.course;
         let is_safe = self.cleared();
         // A state's leg leads to the spot that its transitions leave from.
-        let states = model
-            .places
+        let states = course
+            .legs
             .keys()
-            .filter_map(|place| self.state_leg(place))
+            .filter(|&leg| course.legs[leg].kind == Move::Pass)
             .filter(|leg| self.search.alive.contains(leg.index()));
         let mut open = states.filter(|&leg| !is_safe[course.legs[leg].to]).collect_vec();
         if open.is_empty() {
             return;
         }
+        self.try_random_products(&mut open);
         let stuck = self.encode_stuck(&is_safe);
         let mut budget =
             Effort::new(1, self.family.observer).budget("checking endings", 50_000_000 + 200 * course.legs.len());
@@ -40,17 +41,37 @@ impl Inspection<'_> {
                 Verdict::Unknown => unknown += 1,
                 Verdict::Witness(product, _) => {
                     open.push(leg);
-                    let is_trapped = self.trapped(&product);
-                    let trapped = open
-                        .extract_if(.., |&mut other| other == leg || is_trapped(course.legs[other].to))
-                        .collect_vec();
-                    let witness = self.family.witness(&product);
-                    trapped.into_iter().for_each(|leg| self.no_way_out(course.legs[leg].to, &product, &witness));
+                    self.report_trapped(&product, &mut open);
+                    open.retain(|&other| other != leg);
                     budget.spend(6 * course.legs.len());
                 }
             }
         }
         self.unfinished(unknown, "whether every product can get to a final state");
+    }
+
+    /// Where many states are in doubt, a few products picked at random settle most of them at once.
+    fn try_random_products(&mut self, open: &mut Vec<LegId>) {
+        const MANY: usize = 100;
+        const MOST_PRODUCTS: usize = 12;
+        let mut rng = fastrand::Rng::with_seed(0);
+        for _ in 0..MOST_PRODUCTS {
+            if open.len() < MANY {
+                break;
+            }
+            let configurator = &mut self.search.configurator;
+            configurator.propagator.undo_to(0);
+            let wishes = self.family.features.features.keys().map(|var| var.is(rng.u8(..3) == 0));
+            let granted = wishes.filter(|&wish| configurator.propagator.assume(&[wish])).collect_vec();
+            configurator.solve(&granted).model().into_iter().for_each(|product| self.report_trapped(&product, open));
+        }
+    }
+
+    fn report_trapped(&mut self, product: &Assignment, open: &mut Vec<LegId>) {
+        let (legs, is_trapped, witness) =
+            (&self.search.course.legs, self.trapped(product), self.family.witness(product));
+        open.extract_if(.., |&mut leg| is_trapped(legs[leg].to))
+            .for_each(|leg| self.no_way_out(legs[leg].to, product, &witness));
     }
 
     /// The live legs on one side of a spot that lead to another spot.
@@ -136,7 +157,11 @@ impl Inspection<'_> {
         const MOST_LABELS: usize = 3;
         let (model, graph): (_, &Graph) = (self.goals.model, self.search.graph);
         let node = self.search.course.nodes[spot];
-        let place = &model.places[graph.nodes[node].tokens[0]];
+        let Some(place) =
+            graph.nodes[node].tokens.iter().map(|&place| &model.places[place]).min_by_key(|place| place.is_final)
+        else {
+            return;
+        };
         let label = if graph.leaving[node].is_empty() {
             "no transition leaves this state, and it is not final"
         } else {

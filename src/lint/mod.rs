@@ -2,6 +2,7 @@
 
 mod determinism;
 mod endings;
+mod faults;
 mod features;
 mod reachability;
 mod written;
@@ -12,7 +13,7 @@ pub use features::lint_features;
 pub use written::lint_test;
 
 use crate::check::Product;
-use crate::explore::{Graph, Refusals};
+use crate::explore::{Exploration, Graph, Refusals};
 use crate::generate::Effort;
 use crate::generate::reach::{Regions, Search, Survey};
 use crate::goals::{Course, Goal, Goals, LegId, Limits, Scope};
@@ -79,26 +80,58 @@ struct Inspection<'a> {
 }
 
 pub fn lint_model(family: Family, model: &Model, conditions: &mut Conditions, depth: Depth) -> Vec<Diagnostic> {
-    if depth == Depth::Errors && model.tags.is_empty() {
+    if depth == Depth::Errors && model.tags.is_empty() && model.is_plain() {
         return Vec::new();
     }
-    let graph = Graph::new(model, conditions, Refusals::Omitted);
-    let goals = Goals::elements(model, &graph);
+    let graph = Graph::new(
+        model,
+        conditions,
+        &Exploration { within: family.within, ..Exploration::new(family.features, Refusals::Omitted) },
+    );
+    let (mut found, missed) = inspect(family, (model, &graph), conditions, |inspection| {
+        inspection.faults();
+        // What lies behind a fault is not known until that is mended.
+        let is_sound = !inspection.found.iter().any(Diagnostic::is_error);
+        if graph.is_whole && is_sound {
+            inspection.unreachable_elements();
+        }
+        if depth == Depth::All {
+            inspection.nondeterminism();
+        }
+        if depth == Depth::All && graph.is_whole && is_sound {
+            inspection.states_with_no_way_out();
+        }
+        if is_sound { inspection.survey.reached.count_zeroes(..) } else { 0 }
+    });
+    if !graph.is_whole && missed > 0 {
+        let (dead, ()) = inspect(family, (model, &Graph::skeleton(model, conditions)), conditions, |inspection| {
+            inspection.unreachable_elements();
+            inspection
+                .unfinished(missed.saturating_sub(inspection.survey.refuted.len()), "whether any product gets there");
+        });
+        found.extend(dead);
+    }
+    found.retain(|finding| depth == Depth::All || finding.is_error());
+    found.sort_by_key(Diagnostic::span);
+    // With data, one state is many nodes, and each would have the same finding.
+    found.dedup_by(|a, b| a.code == Code::NoWayToFinal && (a.code, a.span()) == (b.code, b.span()));
+    found
+}
+
+fn inspect<T>(
+    family: Family,
+    (model, graph): (&Model, &Graph),
+    conditions: &mut Conditions,
+    look: impl FnOnce(&mut Inspection) -> T,
+) -> (Vec<Diagnostic>, T) {
+    let goals = Goals::elements(model, graph);
     let course = Course::new(&goals, &Scope::anywhere(), &[]);
-    let mut search = Search::new((&course, &graph, Limits::default()), family.features, conditions, family.within);
+    let mut search = Search::new((&course, graph, Limits::default()), family.features, conditions, family.within);
     let mut budget = Effort::new(1, family.observer).for_survey(course.legs.len());
     let survey = Survey::new(&mut search, &Regions::new(&course), |_| true, &mut budget);
     let mut inspection = Inspection { family, goals: &goals, search, survey, found: Vec::new() };
-    inspection.unreachable_elements();
-    match depth {
-        Depth::Errors => inspection.found.retain(Diagnostic::is_error),
-        Depth::All => {
-            inspection.nondeterminism();
-            inspection.states_with_no_way_out();
-        }
-    }
-    inspection.found.sort_by_key(Diagnostic::span);
-    inspection.found
+    let result = look(&mut inspection);
+    (inspection.found, result)
 }
 
 impl Inspection<'_> {

@@ -123,7 +123,13 @@ impl Inspection<'_> {
                 finding.label(rule.span, "this is never taken").label(source.span, "since no product gets here");
             return self.found.extend(Some(finding).filter(Diagnostic::is_error));
         };
-        let finding = self.with_reasons(finding.label(rule.span, "this is never taken"), reasons, blame);
+        let mut finding = finding.label(rule.span, "this is never taken");
+        match rule.data.as_ref().and_then(|data| data.when.as_ref()) {
+            Some((_, span)) if !is_impossible => {
+                finding = finding.label(*span, "no product that has it gets here with values that make this true")
+            }
+            _ => finding = self.with_reasons(finding, reasons, blame),
+        }
         self.found.push(finding);
     }
 

@@ -6,6 +6,7 @@ mod cnf;
 mod condition;
 mod configure;
 mod count;
+pub mod data;
 mod encode;
 mod features;
 mod propagate;

@@ -1,61 +1,53 @@
-//! A machine as a model with one token: a place for each state, and a rule for each transition from each state.
+//! A machine as a model with one token for each part: a place for each state, and a rule for each transition from each
+//! state. In a machine of several parts, every name starts with its part's.
 
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 use smol_str::{SmolStr, format_smolstr};
 
-use crate::check::{Machine, Marks, StateId, Transition};
-use crate::ir::{ActionId, Guard, Interaction, Model, Place, PlaceId, Rule, TagId};
-use crate::logic::Conditions;
+use crate::check::{Machine, MachineId, Marks, StateId, Transition, delivered, timeout_of};
+use crate::ir::{ActionId, Guard, Interaction, Model, Part, Place, PlaceId, Rule, Source, TagId, Timer, Variable};
+use crate::logic::{Condition, Conditions};
 
-pub fn lower_machine(machine: &Machine, conditions: &mut Conditions) -> Model {
-    let mut lowering = Lowering {
-        machine,
-        conditions,
-        actions: Interner::default(),
-        tags: Interner::default(),
-        names: FxHashMap::default(),
+pub fn lower_machine(id: MachineId, machines: &PrimaryMap<MachineId, Machine>, conditions: &mut Conditions) -> Model {
+    let whole = &machines[id];
+    let model = Model {
+        name: whole.name.text.clone(),
+        doc: whole.doc.clone(),
+        span: whole.name.span,
+        guard: guard(&whole.marks),
+        parts: Vec::new(),
+        places: PrimaryMap::new(),
+        rules: PrimaryMap::new(),
+        actions: PrimaryMap::new(),
+        sources: SecondaryMap::new(),
+        signatures: SecondaryMap::new(),
+        tags: PrimaryMap::new(),
+        variables: PrimaryMap::new(),
+        timers: PrimaryMap::new(),
+        initial: smallvec![],
     };
-    let has_finals = machine.states.values().any(|state| state.is_final);
-    let mut places = PrimaryMap::new();
-    for (id, state) in machine.states.iter() {
-        // A machine's own tags are met by starting it.
-        let own = if id == machine.initial { &machine.marks.tags[..] } else { &[] };
-        places.push(Place {
-            name: state.name.text.clone(),
-            doc: state.doc.clone(),
-            span: state.name.span,
-            guard: guard(&state.marks),
-            is_final: state.is_final || !has_finals,
-            tags: own.iter().chain(&state.marks.tags).map(|tag| lowering.tags.id(&tag.text)).collect(),
-        });
+    let timers = whole.parts.iter().flat_map(|&(part, _)| &machines[part].timers).map(|timer| &timer.name);
+    let shared_timer_names = itertools::Itertools::duplicates(timers).cloned().collect();
+    let mut lowering = Lowering {
+        model,
+        conditions,
+        is_composed: whole.states.is_empty(),
+        shared_timer_names,
+        actions: FxHashMap::default(),
+        tags: FxHashMap::default(),
+    };
+    whole.parts.iter().for_each(|&(part, condition)| lowering.part(part, &machines[part], condition));
+    // A whole's own tags are met by starting it.
+    for tag in whole.marks.tags.iter().filter(|_| whole.states.is_empty()) {
+        let (tag, first) = (lowering.tag(&tag.text), lowering.model.initial[0]);
+        lowering.model.places[first].tags.push(tag);
     }
-    let mut rules = PrimaryMap::with_capacity(machine.states.values().map(|state| state.transitions.len()).sum());
-    for (id, state) in machine.states.iter() {
-        lowering.names.clear();
-        let own: FxHashSet<_> =
-            state.transitions.iter().take_while(|_| !machine.shared.is_empty()).map(|own| &own.input).collect();
-        let shared = machine.shared.iter().filter(|shared| !own.contains(&shared.input));
-        for transition in state.transitions.iter().chain(shared) {
-            rules.push(lowering.rule(id, transition));
-        }
+    for action in delivered(id, machines).iter().filter_map(|name| lowering.actions.get(name)) {
+        lowering.model.sources[*action] = Source::Part;
     }
-    Model {
-        name: machine.name.text.clone(),
-        doc: machine.doc.clone(),
-        span: machine.name.span,
-        guard: guard(&machine.marks),
-        places,
-        rules,
-        actions: lowering.actions.names,
-        tags: lowering.tags.names,
-        initial: smallvec![place(machine.initial)],
-    }
-}
-
-fn place(state: StateId) -> PlaceId {
-    PlaceId::new(state.index())
+    lowering.model
 }
 
 fn guard(marks: &Marks) -> Guard {
@@ -63,55 +55,129 @@ fn guard(marks: &Marks) -> Guard {
 }
 
 struct Lowering<'a> {
-    machine: &'a Machine,
+    model: Model,
     conditions: &'a mut Conditions,
-    actions: Interner<ActionId>,
-    tags: Interner<TagId>,
-    /// How many rules of the current state have had each name.
-    names: FxHashMap<SmolStr, u32>,
+    is_composed: bool,
+    /// Timers are named without their part, unless two have the same name.
+    shared_timer_names: FxHashSet<SmolStr>,
+    actions: FxHashMap<SmolStr, ActionId>,
+    tags: FxHashMap<SmolStr, TagId>,
 }
 
 impl Lowering<'_> {
-    fn rule(&mut self, source: StateId, transition: &Transition) -> Rule {
-        let target = transition.target.unwrap_or(source);
-        let (from, to) = (&self.machine.states[source], &self.machine.states[target]);
+    fn qualified(&self, machine: &Machine, name: &SmolStr) -> SmolStr {
+        if self.is_composed { format_smolstr!("{}.{name}", machine.name.text) } else { name.clone() }
+    }
+
+    fn tag(&mut self, name: &SmolStr) -> TagId {
+        *self.tags.entry(name.clone()).or_insert_with(|| self.model.tags.push(name.clone()))
+    }
+
+    fn part(&mut self, owner: MachineId, machine: &Machine, condition: Condition) {
+        let start = if self.is_composed { machine.states[machine.initial].marks.condition } else { Condition::TRUE };
+        let part = Part {
+            owner,
+            condition: self.conditions.and([condition, start]),
+            first_place: self.model.places.len(),
+            first_variable: self.model.variables.len(),
+            first_timer: self.model.timers.len(),
+            invariants: machine.invariants.clone(),
+        };
+        self.model.initial.push(PlaceId::new(part.first_place + machine.initial.index()));
+        for variable in &machine.variables {
+            self.model.variables.push(Variable { name: self.qualified(machine, &variable.name), ..variable.clone() });
+        }
+        for timer in &machine.timers {
+            let name = if self.shared_timer_names.contains(&timer.name) {
+                self.qualified(machine, &timer.name)
+            } else {
+                timer.name.clone()
+            };
+            self.model.timers.push(Timer { name, ..timer.clone() });
+        }
+        self.places(machine);
+        let mut names = FxHashMap::default();
+        for (id, state) in machine.states.iter() {
+            let own: FxHashSet<_> =
+                state.transitions.iter().take_while(|_| !machine.shared.is_empty()).map(|own| &own.input).collect();
+            names.clear();
+            for transition in
+                state.transitions.iter().chain(machine.shared.iter().filter(|shared| !own.contains(&shared.input)))
+            {
+                let mut rule = self.rule(&part, id, transition);
+                let count = *names.entry(rule.name.clone()).and_modify(|count| *count += 1).or_insert(1_u32);
+                if count > 1 {
+                    rule.name = format_smolstr!("{}[{count}]", rule.name);
+                }
+                self.model.rules.push(rule);
+            }
+        }
+        self.model.parts.push(part);
+    }
+
+    fn places(&mut self, machine: &Machine) {
+        let has_finals = machine.states.values().any(|state| state.is_final);
+        for (id, state) in machine.states.iter() {
+            // A machine's own tags are met by starting it.
+            let own = if id == machine.initial { &machine.marks.tags[..] } else { &[] };
+            let place = Place {
+                name: self.qualified(machine, &state.name.text),
+                doc: state.doc.clone(),
+                span: state.name.span,
+                guard: guard(&state.marks),
+                is_final: state.is_final || !has_finals,
+                tags: own.iter().chain(&state.marks.tags).map(|tag| self.tag(&tag.text)).collect(),
+            };
+            self.model.places.push(place);
+        }
+    }
+
+    fn rule(&mut self, part: &Part, source: StateId, transition: &Transition) -> Rule {
+        let [from, to] =
+            [source, transition.target.unwrap_or(source)].map(|state| PlaceId::new(part.first_place + state.index()));
         let label = transition.label.as_ref().map(|label| label.text.clone());
-        let name =
-            format_smolstr!("{}.{}", from.name.text, label.as_deref().or(transition.input.as_deref()).unwrap_or("_"));
-        let count = *self.names.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let (source, target) = (&self.model.places[from], &self.model.places[to]);
         Rule {
-            name: if count == 1 { name } else { format_smolstr!("{name}[{count}]") },
+            name: format_smolstr!(
+                "{}.{}",
+                source.name,
+                label.as_deref().or(transition.input.as_deref()).unwrap_or("_")
+            ),
             label,
             doc: transition.doc.clone(),
             span: transition.trigger_span,
-            take: smallvec![place(source)],
-            give: smallvec![place(target)],
+            take: smallvec![from],
+            give: smallvec![to],
             guard: guard(&transition.marks),
-            condition: self.conditions.and([transition.marks.condition, from.marks.condition, to.marks.condition]),
-            interaction: Interaction {
-                input: transition.input.as_ref().map(|input| self.actions.id(input)),
-                outputs: transition.outputs.clone(),
-            },
+            condition: self.conditions.and([
+                transition.marks.condition,
+                source.guard.condition,
+                target.guard.condition,
+                part.condition,
+            ]),
+            interaction: Interaction { input: self.action(part, transition), outputs: transition.outputs.clone() },
+            data: transition.data.clone(),
             weight: transition.marks.weight.unwrap_or(1.0),
             cost: transition.marks.cost.unwrap_or(1.0),
-            tags: transition.marks.tags.iter().map(|tag| self.tags.id(&tag.text)).collect(),
+            tags: transition.marks.tags.iter().map(|tag| self.tag(&tag.text)).collect(),
         }
     }
-}
 
-struct Interner<Id: EntityRef> {
-    names: PrimaryMap<Id, SmolStr>,
-    ids: FxHashMap<SmolStr, Id>,
-}
-
-impl<Id: EntityRef> Default for Interner<Id> {
-    fn default() -> Self {
-        Self { names: PrimaryMap::new(), ids: FxHashMap::default() }
-    }
-}
-
-impl<Id: EntityRef> Interner<Id> {
-    fn id(&mut self, name: &SmolStr) -> Id {
-        *self.ids.entry(name.clone()).or_insert_with(|| self.names.push(name.clone()))
+    fn action(&mut self, part: &Part, transition: &Transition) -> Option<ActionId> {
+        let timer = transition.data.as_ref().and_then(|data| data.timeout).map(|index| part.timer(index));
+        let name =
+            timer.map(|timer| timeout_of(&self.model.timers[timer].name)).or_else(|| transition.input.clone())?;
+        let action = *self.actions.entry(name).or_insert_with_key(|name| self.model.actions.push(name.clone()));
+        if let Some(data) = &transition.data {
+            self.model.sources[action] = timer.map_or(Source::Tester, Source::Timer);
+            let known = &mut self.model.signatures[action];
+            *known = data
+                .parameters
+                .iter()
+                .enumerate()
+                .map(|(index, of)| known.get(index).and_then(|known| known.hull(of)).unwrap_or(of.clone()))
+                .collect();
+        }
+        Some(action)
     }
 }

@@ -130,16 +130,31 @@ pub struct Step {
     /// Absent for an internal step.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub action: Option<SmolStr>,
+    /// Numbers and truths are themselves; text, variants, and the digits of bits and octets are strings.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub args: Vec<serde_json::Value>,
+    /// Present if the action is a timer's expiry: the tester sends nothing, and waits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wait: Option<Wait>,
     /// The outputs to expect, in order. Without any, the system must stay silent.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub expect: Vec<Output>,
     /// Whether the system must refuse the action.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub refused: bool,
+    /// With `refused`: the model says nothing of the action here, so silence is as good as a refusal.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unspecified: bool,
+    /// The timers that start with this step.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub starts: Vec<SmolStr>,
     pub to: SmolStr,
     /// The transition in the source. Absent for a refusal.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub via: Option<SmolStr>,
+    /// The transitions of other parts that the step takes as well.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<SmolStr>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub doc: Option<Box<str>>,
 }
@@ -147,6 +162,25 @@ pub struct Step {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Output {
     pub name: SmolStr,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub args: Vec<serde_json::Value>,
+}
+
+/// A timer expires between `min_ms` and `max_ms` after the step that last started it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Wait {
+    pub timer: SmolStr,
+    pub min_ms: f64,
+    pub max_ms: f64,
+}
+
+/// No duration is NaN.
+impl Eq for Wait {}
+
+impl std::hash::Hash for Wait {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.timer.hash(state);
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -195,5 +229,14 @@ impl Suite {
     /// The JSON Schema of a suite.
     pub fn schema() -> serde_json::Value {
         schemars::schema_for!(Self).to_value()
+    }
+}
+
+/// A message's arguments as JSON in parentheses, or nothing if it has none.
+pub struct Args<'a>(pub &'a [serde_json::Value]);
+
+impl std::fmt::Display for Args<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.0.is_empty() { Ok(()) } else { write!(f, "({})", itertools::Itertools::format(self.0.iter(), ", ")) }
     }
 }

@@ -31,11 +31,15 @@ type Whereabouts = BTreeMap<NodeId, Condition>;
 
 impl Matcher<'_> {
     pub fn has_input(&self, edge: &Edge, step: &WrittenStep) -> bool {
-        edge.input.map(|input| &self.model.actions[input]) == step.input.as_ref() && edge.is_refusal() == step.refused
+        edge.input.map(|input| &self.model.actions[input]) == step.input.as_ref()
+            && edge.is_refusal() == step.refused
+            && agrees(edge, step, 0)
     }
 
     pub fn matches(&self, edge: &Edge, step: &WrittenStep) -> bool {
-        self.has_input(edge, step) && step.outputs.as_ref().is_none_or(|outputs| *outputs == edge.outputs)
+        self.has_input(edge, step)
+            && step.outputs.as_ref().is_none_or(|outputs| *outputs == edge.outputs)
+            && (1..step.values.len()).all(|message| agrees(edge, step, message))
     }
 
     /// The union over every matching path, unless it is proved that none of the configurator's products satisfies it.
@@ -145,4 +149,10 @@ fn union(mut ways: Vec<Condition>, conditions: &mut Conditions) -> Condition {
     }
     let either = conditions.or(ways);
     conditions.and(shared.into_iter().chain([either]))
+}
+
+/// Whether an edge has the arguments that a step gives for its input (0) or an output (from 1).
+fn agrees(edge: &Edge, step: &WrittenStep, message: usize) -> bool {
+    let (wanted, found) = (step.values.get(message).map_or(&[][..], Vec::as_slice), edge.arguments(message));
+    wanted.iter().enumerate().all(|(index, wanted)| wanted.is_none() || wanted.as_ref() == found.get(index))
 }

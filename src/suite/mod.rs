@@ -10,8 +10,8 @@ mod saved;
 mod summary;
 
 pub use format::{
-    Configurations, Coverage, Dropped, FORMAT, GoalOutcome, LowerBound, Outcome, Output, Product, ProductSize, Size,
-    Step, Suite, Test,
+    Args, Configurations, Coverage, Dropped, FORMAT, GoalOutcome, LowerBound, Outcome, Output, Product, ProductSize,
+    Size, Step, Suite, Test, Wait,
 };
 pub use list::{Packed, StepId, TestList};
 pub use matching::{Matcher, Mismatch};

@@ -31,7 +31,11 @@ fn name_parts(test: &Test) -> (String, u64) {
         let action = [step.action.as_deref().unwrap_or_default(), if step.refused { "!" } else { "" }, &step.to];
         action.into_iter().chain(step.expect.iter().map(|output| output.name.as_str()))
     });
-    (stem(test.steps.iter().filter_map(|step| step.action.as_deref()), "start"), digest(content))
+    let values =
+        test.steps.iter().flat_map(|step| step.args.iter().chain(step.expect.iter().flat_map(|output| &output.args)));
+    let values = values.map(ToString::to_string).collect_vec();
+    let hash = digest(content.chain(values.iter().map(String::as_str)));
+    (stem(test.steps.iter().filter_map(|step| step.action.as_deref()), "start"), hash)
 }
 
 /// Describes products of one feature model.

@@ -1,15 +1,18 @@
 //! Running paths on the model itself, apart from whatever found them. A suite's coverage is what this measures.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::{Output, Step};
+use super::{Output, Step, Wait};
 use crate::explore::{EdgeId, Graph};
 use crate::goals::{GoalId, Goals, Scope};
-use crate::ir::Model;
+use crate::ir::{ActionId, Model, PlaceId, Source};
+use crate::logic::data::Value;
 use crate::logic::{Assignment, Conditions};
 
 pub struct Replay<'a> {
@@ -46,8 +49,8 @@ impl Replay<'_> {
 
     pub fn may_end(&self, path: &[EdgeId]) -> bool {
         let graph = self.goals.graph;
-        let end = path.last().map_or(Graph::initial(), |&last| graph.edges[last].to);
-        let is_round_trip = end == Graph::initial() && path.iter().any(|&edge| !graph.edges[edge].is_refusal());
+        let end = graph.end_of(path);
+        let is_round_trip = graph.is_home(end) && path.iter().any(|&edge| !graph.edges[edge].is_refusal());
         graph.nodes[end].is_final || (self.scope.round_trips && is_round_trip)
     }
 
@@ -62,8 +65,11 @@ impl Replay<'_> {
         for (word, products) in products.chunks(64).enumerate() {
             let holds = conditions.evaluate(products);
             for (index, (path, runners)) in tests.iter().enumerate() {
-                let able =
-                    path.iter().fold(holds(graph.condition), |able, &edge| able & holds(graph.edges[edge].condition));
+                let able = path
+                    .iter()
+                    .fold(holds(graph.condition) & holds(graph.nodes[graph.end_of(path)].ends_if), |able, &edge| {
+                        able & holds(graph.edges[edge].condition)
+                    });
                 if runners.is_empty()
                     || runners.iter().any(|runner| runner / 64 == word && able >> (runner % 64) & 1 == 0)
                 {
@@ -84,24 +90,45 @@ pub struct Steps<'a> {
     model: &'a Model,
     graph: &'a Graph,
     known: SecondaryMap<EdgeId, Option<Arc<Step>>>,
+    offered: OnceCell<FxHashSet<(PlaceId, Option<ActionId>)>>,
 }
 
 impl<'a> Steps<'a> {
     pub fn new(model: &'a Model, graph: &'a Graph) -> Self {
-        Self { model, graph, known: SecondaryMap::new() }
+        Self { model, graph, known: SecondaryMap::new(), offered: OnceCell::new() }
     }
 
     pub fn step(&mut self, id: EdgeId) -> Arc<Step> {
         let (model, graph, edge) = (self.model, self.graph, &self.graph.edges[id]);
         let rule = edge.rules.first().map(|&rule| &model.rules[rule]);
+        let arguments = |message: usize| edge.arguments(message).iter().map(Value::to_json).collect();
         let step = self.known[id].get_or_insert_with(|| {
             Arc::new(Step {
                 from: graph.nodes[edge.from].name.clone(),
                 action: edge.input.map(|input| model.actions[input].clone()),
-                expect: edge.outputs.iter().map(|name| Output { name: name.clone() }).collect(),
+                args: arguments(0),
+                wait: edge.input.and_then(|input| wait(model, input)),
+                expect: edge
+                    .outputs
+                    .iter()
+                    .zip(1..)
+                    .map(|(name, message)| Output { name: name.clone(), args: arguments(message) })
+                    .collect(),
+                unspecified: edge.is_refusal()
+                    && self
+                        .offered
+                        .get_or_init(|| offered(model))
+                        .is_disjoint(&graph.nodes[edge.from].tokens.iter().map(|&place| (place, edge.input)).collect()),
+                starts: edge
+                    .values
+                    .iter()
+                    .flat_map(|values| &values.starts)
+                    .map(|&timer| model.timers[timer].name.clone())
+                    .collect(),
                 refused: edge.is_refusal(),
                 to: graph.nodes[edge.to].name.clone(),
                 via: rule.map(|rule| rule.name.clone()),
+                also: edge.rules.iter().skip(1).map(|&rule| model.rules[rule].name.clone()).collect(),
                 doc: rule.and_then(|rule| rule.doc.clone()),
             })
         });
@@ -121,4 +148,14 @@ impl<'a> Steps<'a> {
             .chain(edges().flat_map(|edge| &edge.rules).flat_map(|&rule| &model.rules[rule].tags));
         tags.sorted_unstable().dedup().map(|&tag| model.tags[tag].clone()).collect()
     }
+}
+
+fn offered(model: &Model) -> FxHashSet<(PlaceId, Option<ActionId>)> {
+    model.rules.values().map(|rule| (rule.take[0], rule.interaction.input)).collect()
+}
+
+fn wait(model: &Model, action: ActionId) -> Option<Wait> {
+    let Source::Timer(timer) = model.sources[action] else { return None };
+    let timer = &model.timers[timer];
+    Some(Wait { timer: timer.name.clone(), min_ms: timer.min as f64 / 1000.0, max_ms: timer.max as f64 / 1000.0 })
 }

@@ -113,6 +113,11 @@ impl WrittenTest {
             input: step.action.clone(),
             refused: step.refused,
             outputs: Some(step.expect.iter().map(|output| output.name.clone()).collect()),
+            values: [&step.args]
+                .into_iter()
+                .chain(step.expect.iter().map(|output| &output.args))
+                .map(|args| pattern(args))
+                .collect(),
             to: Some(step.to.clone()),
             via: step.via.clone(),
             span,
@@ -132,8 +137,15 @@ fn read_traces(file: FileId, text: &str, model: &Model) -> impl Iterator<Item = 
             field.trim().replace("\\t", "\t").replace("\\n", "\n").replace("\\r", "\r")
         };
         let refused = plain.strip_prefix('!').filter(|_| !actions.contains(plain.as_str()));
+        let message = refused.unwrap_or(&plain);
+        let with_arguments = message.match_indices('(').filter(|_| !actions.contains(message)).find_map(|(at, _)| {
+            let list = message[at + 1..].strip_suffix(')').filter(|_| actions.contains(&message[..at]))?;
+            Some((&message[..at], vec![pattern(&serde_json::from_str::<Vec<_>>(&format!("[{list}]")).ok()?)]))
+        });
+        let (input, values) = with_arguments.unwrap_or((message, Vec::new()));
         WrittenStep {
-            input: Some(refused.unwrap_or(&plain).into()),
+            input: Some(input.into()),
+            values,
             refused: refused.is_some(),
             outputs: None,
             to: None,
@@ -148,4 +160,8 @@ fn read_traces(file: FileId, text: &str, model: &Model) -> impl Iterator<Item = 
         steps: line.split('\t').filter(|field| !field.trim().is_empty()).map(&step).collect(),
     };
     lines.map(test)
+}
+
+fn pattern(arguments: &[serde_json::Value]) -> crate::check::Pattern {
+    arguments.iter().map(crate::logic::data::Value::from_json).collect()
 }

@@ -86,3 +86,15 @@ pub fn refused(refusal: Refusal, variant: &Variant, product: &str, settings: &Se
 fn approximately(estimate: Estimate) -> String {
     format!("{} {:.1e}", if estimate.is_lower_bound { "more than" } else { "about" }, estimate.size)
 }
+
+/// A Mealy machine has finitely many states, and plain symbols for its inputs and outputs.
+pub fn check_finite(model: &Model, graph: &crate::explore::Graph) -> Result<(), Box<Diagnostic>> {
+    let has_values = graph.edges.values().any(|edge| edge.values.is_some());
+    let why = match () {
+        () if has_values || !model.timers.is_empty() => "it has timers, or messages that carry values",
+        () if !graph.is_whole => "its variables and parts make too many states",
+        () => return Ok(()),
+    };
+    let error = Diagnostic::new(Code::InvalidSetting, format!("`{}` cannot have a complete suite", model.name));
+    Err(Box::new(error.label(model.span, why).help("`cover = transitions` and `pairs` work on any machine")))
+}

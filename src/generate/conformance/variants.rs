@@ -11,7 +11,7 @@ use smol_str::SmolStr;
 
 use super::projection::{Alphabet, Obstacle, Projection};
 use super::request::too_many_states;
-use crate::explore::{EdgeId, Graph, Refusals};
+use crate::explore::{EdgeId, Exploration, Graph, Refusals};
 use crate::generate::Job;
 use crate::generate::chosen::{Chosen, chosen_products};
 use crate::generate::complete::{Spec, State};
@@ -54,7 +54,9 @@ impl<'a> Variants<'a> {
     pub fn new(job: &Job<'a>, conditions: &mut Conditions) -> Result<Self, Box<Diagnostic>> {
         let alphabet = Alphabet::of(if job.family.is_empty() { std::slice::from_ref(&job.model) } else { job.family });
         let mut variants = Self { alphabet, list: Vec::new(), chosen: Vec::new(), variant_of: Vec::new() };
-        let graph = |model, conditions: &mut _| (model, Rc::new(Graph::new(model, conditions, Refusals::Omitted)));
+        let graph = |model, conditions: &mut _| {
+            (model, Rc::new(Graph::new(model, conditions, &Exploration::new(job.features, Refusals::Omitted))))
+        };
         for &model in job.family {
             let chosen = Chosen { name: Some(model.name.clone()), product: Assignment::default() };
             let (variant, _) = variants.project(job, &graph(model, conditions), &chosen, conditions)?;
@@ -62,6 +64,7 @@ impl<'a> Variants<'a> {
         }
         if job.family.is_empty() {
             let subject = graph(job.model, conditions);
+            super::request::check_finite(job.model, &subject.1)?;
             match chosen_products(job, conditions)? {
                 Some(products) => variants.add_each(job, &subject, products, conditions)?,
                 None => variants.add_behaviours(job, &subject, conditions)?,

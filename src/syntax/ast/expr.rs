@@ -105,6 +105,11 @@ impl Exprs {
         self.too_deep
     }
 
+    /// Whether any name has a dot in it.
+    pub fn has_paths(&self) -> bool {
+        self.nodes.values().any(|expr| matches!(expr.kind, ExprKind::Path(_)))
+    }
+
     pub fn span_of(&self, value: Value) -> Span {
         match value {
             Value::One(only) => self[only].span,

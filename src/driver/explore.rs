@@ -1,0 +1,40 @@
+//! A model's state space.
+
+use super::{Compiler, Project};
+use crate::check::missing_part;
+use crate::explore::{Exploration, Refusals};
+use crate::generate::{Census, Effort, census};
+use crate::lint::Depth;
+use crate::logic::Condition;
+
+/// At effort 1.
+const MOST_STATES: usize = 200_000;
+
+impl Compiler<'_> {
+    /// Counts the states and steps of the named model, or the only one, that the named product or any has.
+    pub fn explore(
+        &mut self,
+        project: &mut Project,
+        model: Option<&str>,
+        product: Option<&str>,
+        effort: u32,
+    ) -> Option<Census> {
+        let id = self.model(project, model)?;
+        let product =
+            product.map(|name| self.product(project, name).ok_or(())).transpose().ok()?.map(|product| product.features);
+        let within = product.as_ref().map_or(Condition::TRUE, |product| project.condition_of(product));
+        self.unless_it_fails(|compiler| {
+            compiler.diagnostics.extend(missing_part(id, &project.spec.machines));
+            compiler.findings(project, within, Depth::Errors);
+        })?;
+        let (most_nodes, products) = (MOST_STATES * effort as usize, product.as_slice());
+        let exploration =
+            Exploration { within, products, most_nodes, ..Exploration::new(&project.spec.features, Refusals::Omitted) };
+        self.diagnostics.ok(census(
+            &project.models[id],
+            &exploration,
+            Effort::new(effort, self.observer),
+            &mut project.spec.conditions,
+        ))
+    }
+}

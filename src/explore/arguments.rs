@@ -1,0 +1,345 @@
+//! The arguments that an input is tried with.
+//!
+//! A narrow type gives all its values. For a wide one the solver is asked a few questions about each rule: can its guard
+//! hold, where are the edges of its comparisons, can it go wrong, can it clash with another, can all be refused. As long
+//! as the values are not kept anywhere that matters, the answers stand for every value there is.
+
+use std::rc::Rc;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::choice::Forks;
+use super::marks::probes;
+use super::{Chooser, State, Stepper, Stimulus};
+use crate::check::DataChoice;
+use crate::ir::{ActionId, Effect, Model, Rule, RuleId, Source, VariableId};
+use crate::logic::data::{Arithmetic, Circuit, Comparison, Leaf, Symbol, Term, Type, Value};
+use crate::logic::{Answer, Condition, Conditions};
+
+/// All values are tried where there are at most so many; more where they are kept, since then each may matter later.
+const MOST_LISTED: u128 = 16;
+const MOST_LISTED_IF_KEPT: u128 = 300;
+
+/// What the answers for an action depend on: the rules that could take it, and the values that those read.
+type Situation = (ActionId, Vec<RuleId>, Vec<Option<Value>>);
+
+pub struct Arguments<'a> {
+    stepper: &'a Stepper<'a>,
+    data: DataChoice,
+    /// By action: whether its arguments end up where a guard, an invariant or a range check reads them.
+    is_kept: SecondaryMap<ActionId, bool>,
+    known: FxHashMap<Situation, Rc<[Vec<Value>]>>,
+    pub is_sampled: bool,
+    /// Whether the samples stand for every value.
+    pub is_exact: bool,
+    /// How many questions the solver has had.
+    pub questions: usize,
+}
+
+impl<'a> Arguments<'a> {
+    pub fn new(stepper: &'a Stepper<'a>, data: DataChoice) -> Self {
+        let mut arguments = Self {
+            stepper,
+            data,
+            is_kept: kept_actions(stepper.model),
+            known: FxHashMap::default(),
+            is_sampled: false,
+            is_exact: true,
+            questions: 0,
+        };
+        let model = stepper.model;
+        for action in model
+            .actions
+            .keys()
+            .filter(|&action| model.sources[action] == Source::Tester && arguments.count(action).is_none())
+            .collect_vec()
+        {
+            let parts = model
+                .rules
+                .values()
+                .filter(|rule| rule.interaction.input == Some(action))
+                .map(|rule| model.part_of(rule.take[0]));
+            arguments.is_sampled = true;
+            arguments.is_exact &= !arguments.is_kept[action] && parts.dedup().count() == 1;
+        }
+        arguments
+    }
+
+    /// How many lists of arguments an action has, if they are few enough to try all.
+    fn count(&self, action: ActionId) -> Option<u128> {
+        let count =
+            self.stepper.model.signatures[action].iter().try_fold(1_u128, |count, of| count.checked_mul(of.size()?));
+        count.filter(|&count| count <= if self.is_kept[action] { MOST_LISTED_IF_KEPT } else { MOST_LISTED })
+    }
+
+    /// Everything that can happen next in a state, apart from inputs that none of its rules has.
+    pub fn stimuli(&mut self, state: &State, conditions: &mut Conditions) -> Vec<Stimulus> {
+        let (stepper, model) = (self.stepper, self.stepper.model);
+        let mut stimuli = Vec::new();
+        for rule in stepper
+            .active(state)
+            .map(|rule| &model.rules[rule])
+            .unique_by(|rule| rule.interaction.input.ok_or(model.part_of(rule.take[0])))
+        {
+            match rule.interaction.input.map(|action| (action, model.sources[action])) {
+                None => stimuli.push(Stimulus::Internal(model.part_of(rule.take[0]))),
+                Some((action, _)) if model.sources[action] != Source::Part && model.signatures[action].is_empty() => {
+                    stimuli.push(Stimulus::Action(action, Vec::new()))
+                }
+                Some((action, Source::Tester)) => stimuli.extend(
+                    self.of(state, action, conditions).iter().map(|values| Stimulus::Action(action, values.clone())),
+                ),
+                Some(_) => {}
+            }
+        }
+        stimuli
+    }
+
+    fn of(&mut self, state: &State, action: ActionId, conditions: &mut Conditions) -> Rc<[Vec<Value>]> {
+        let (model, types) = (self.stepper.model, &self.stepper.model.signatures[action]);
+        if self.count(action).is_some() {
+            let each = || {
+                types
+                    .iter()
+                    .map(|of| (0..of.size().unwrap_or(1)).map(|number| of.nth(number)))
+                    .multi_cartesian_product()
+                    .collect()
+            };
+            return Rc::clone(self.known.entry((action, Vec::new(), Vec::new())).or_insert_with(each));
+        }
+        let rules = self
+            .stepper
+            .active(state)
+            .filter(|&rule| model.rules[rule].interaction.input == Some(action))
+            .collect_vec();
+        let read =
+            rules.iter().flat_map(|&rule| checked_terms(&model.rules[rule])).flat_map(Term::leaves).map(|leaf| {
+                match leaf {
+                    Leaf::InState(owner, _) => {
+                        model.part_for(owner).map(|part| Value::Int(state.tokens[part].index() as i128))
+                    }
+                    _ => variable(model, leaf).and_then(|variable| state.values[variable.index()].clone()),
+                }
+            });
+        let situation = (action, rules.clone(), read.collect());
+        if !self.known.contains_key(&situation) {
+            let found = self.solve(state, action, &rules, conditions);
+            self.known.insert(situation.clone(), found.into());
+        }
+        Rc::clone(&self.known[&situation])
+    }
+
+    fn solve(
+        &mut self,
+        state: &State,
+        action: ActionId,
+        rules: &[RuleId],
+        conditions: &mut Conditions,
+    ) -> Vec<Vec<Value>> {
+        let (stepper, model) = (self.stepper, self.stepper.model);
+        let (types, questions) = (&model.signatures[action], self.questions_about(rules));
+        let (answers, is_every_product) = Forks::all(conditions, None, |forks| {
+            let mut circuit = Circuit::default();
+            let unknowns = types.iter().map(|of| circuit.unknown(of)).collect_vec();
+            let mut ask = |question: &Term| {
+                let goal = circuit.term(question, &mut |circuit, leaf| match leaf {
+                    Leaf::Parameter(index) => unknowns[index].clone(),
+                    _ => circuit.constant(&stepper.read(leaf, state, &[], forks).unwrap_or(Value::Int(0))),
+                });
+                match circuit.solve(&goal) {
+                    Answer::Sat(solution) => Ok(Some(
+                        unknowns
+                            .iter()
+                            .zip(types)
+                            .map(|(unknown, of)| circuit.value(unknown, of, &solution))
+                            .collect_vec(),
+                    )),
+                    Answer::Unsat(_) => Ok(None),
+                    Answer::Unknown => Err(()),
+                }
+            };
+            questions
+                .iter()
+                .map(|choices| choices.iter().map(&mut ask).find(|answer| *answer != Ok(None)).unwrap_or(Ok(None)))
+                .collect_vec()
+        });
+        self.questions += answers.len() * questions.len();
+        self.is_exact &= is_every_product && answers.iter().all(|(answers, _)| answers.iter().all(Result::is_ok));
+        let plain = if let DataChoice::Count(count) = self.data { count.max(2) } else { 2 };
+        let plain = (1..=u128::from(plain)).map(|number| types.iter().map(|of| of.nth(number)).collect());
+        plain
+            .chain(answers.into_iter().flat_map(|(answers, _)| answers).filter_map(Result::ok).flatten())
+            .unique()
+            .collect()
+    }
+
+    /// Each question is a list of terms, of which the first that can be true counts.
+    fn questions_about(&self, rules: &[RuleId]) -> Vec<Vec<Term>> {
+        let model = self.stepper.model;
+        let guards = rules.iter().map(|&rule| entry_guard(&model.rules[rule])).collect_vec();
+        let mut questions = guards.iter().map(|guard| vec![guard.clone()]).collect_vec();
+        questions.push(vec![Term::Any(guards.clone()).negated()]);
+        questions.extend(guards.iter().array_combinations().map(|[a, b]| vec![Term::All(vec![a.clone(), b.clone()])]));
+        for (rule, guard) in rules.iter().map(|&rule| &model.rules[rule]).zip(&guards) {
+            questions
+                .extend(mishaps(model, rule).into_iter().map(|mishap| vec![Term::All(vec![guard.clone(), mishap])]));
+            questions.extend(guard.divides_by_zero().map(|mishap| vec![mishap]));
+            for probe in probes(rule).into_iter().filter(|probe| probe.sides.iter().any(Term::has_parameter)) {
+                let targets = if self.data == DataChoice::Boundaries { probe.edges(rule.span) } else { Vec::new() };
+                questions.extend(
+                    targets
+                        .into_iter()
+                        .map(|edge| vec![Term::All(vec![probe.is_decisive.clone(), edge.clone()]), edge]),
+                );
+            }
+            if let (DataChoice::Count(count @ 2..), Some(data)) = (self.data, &rule.data) {
+                // Values that leave different remainders are different.
+                let number = data
+                    .parameters
+                    .iter()
+                    .position(|of| matches!(of, Type::Int { .. }))
+                    .map(|index| Term::Leaf(Leaf::Parameter(index)));
+                let modulus = 2 * i128::from(count) + 1;
+                let leaves = |(number, rest): (Term, i128)| {
+                    Term::compare(
+                        Comparison::Equal,
+                        Term::Compute(Arithmetic::Remainder, Box::new([number, Term::int(modulus)]), rule.span),
+                        Term::int(rest),
+                    )
+                };
+                questions.extend(
+                    number
+                        .into_iter()
+                        .cartesian_product(0..modulus)
+                        .map(|class| vec![Term::All(vec![guard.clone(), leaves(class)])]),
+                );
+            }
+        }
+        questions
+    }
+}
+
+/// True when a value is outside a type of its kind.
+fn outside(value: &Term, of: &Type) -> Term {
+    let (size, min, max) = match *of {
+        Type::Int { min, max } => (value.clone(), min, max),
+        Type::Sequence { kind, min, max } => (Term::Length(kind, Box::new(value.clone())), min.into(), max.into()),
+        _ => return Term::TRUE.negated(),
+    };
+    Term::Any(vec![
+        Term::compare(Comparison::Less, size.clone(), Term::int(min)),
+        Term::compare(Comparison::Less, Term::int(max), size),
+    ])
+}
+
+/// A rule's guard, with the types of its parameters.
+pub(super) fn entry_guard(rule: &Rule) -> Term {
+    let Some(data) = &rule.data else { return Term::TRUE };
+    let types = data
+        .parameters
+        .iter()
+        .enumerate()
+        .map(|(index, of)| outside(&Term::Leaf(Leaf::Parameter(index)), of).negated());
+    Term::All(types.chain(data.when.iter().map(|(term, _)| term.clone())).collect())
+}
+
+/// Terms that are true when a rule's outputs or its block go wrong.
+fn mishaps(model: &Model, rule: &Rule) -> Vec<Term> {
+    let (part, mut mishaps) = (&model.parts[model.part_of(rule.take[0])], Vec::new());
+    for data in rule.data.iter() {
+        mishaps.extend(data.arguments.iter().flatten().filter_map(|argument| argument.term.divides_by_zero()));
+        for effect in &data.effects {
+            if let Effect::Assign { variable, value, is_safe, .. } = effect {
+                mishaps.extend(value.divides_by_zero());
+                mishaps.extend((!is_safe).then(|| outside(value, &model.variables[part.variable(*variable)].of)));
+            }
+        }
+    }
+    mishaps
+}
+
+/// The terms of a rule whose values decide whether it fires, or whether that goes wrong.
+fn checked_terms(rule: &Rule) -> impl Iterator<Item = &Term> {
+    rule.data.iter().flat_map(|data| {
+        let assigned = data.effects.iter().filter_map(|effect| match effect {
+            Effect::Assign { value, is_safe, .. } if !is_safe || value.divides_by_zero().is_some() => Some(value),
+            _ => None,
+        });
+        let shown = data
+            .arguments
+            .iter()
+            .flatten()
+            .map(|argument| &argument.term)
+            .filter(|term| term.divides_by_zero().is_some());
+        data.when.iter().map(|(term, _)| term).chain(assigned).chain(shown)
+    })
+}
+
+pub(super) fn variable(model: &Model, leaf: Leaf) -> Option<VariableId> {
+    if let Leaf::Variable(owner, index) = leaf {
+        Some(model.parts[model.part_for(owner)?].variable(index))
+    } else {
+        None
+    }
+}
+
+fn kept_actions(model: &Model) -> SecondaryMap<ActionId, bool> {
+    let is_delivered =
+        |name| model.actions.iter().any(|(action, other)| other == name && model.sources[action] == Source::Part);
+    let mut flows: Vec<(Option<VariableId>, &Term, &Rule)> = Vec::new();
+    for (rule, data) in model.rules.values().filter_map(|rule| Some((rule, rule.data.as_ref()?))) {
+        let part = &model.parts[model.part_of(rule.take[0])];
+        let sent = rule
+            .interaction
+            .outputs
+            .iter()
+            .zip(&data.arguments)
+            .filter(|(name, arguments)| !arguments.is_empty() && is_delivered(*name));
+        flows.extend(sent.flat_map(|(_, arguments)| arguments).map(|argument| (None, &argument.term, rule)));
+        let assigned = data.effects.iter().filter_map(|effect| {
+            if let Effect::Assign { variable, value, .. } = effect { Some((*variable, value)) } else { None }
+        });
+        flows.extend(assigned.map(|(variable, value)| (Some(part.variable(variable)), value, rule)));
+    }
+    let invariants = model.parts.iter().flat_map(|part| &part.invariants).map(|invariant| &invariant.term);
+    let read = model.rules.values().flat_map(checked_terms).chain(invariants).flat_map(Term::leaves);
+    let (mut matter, mut is_kept) =
+        (read.filter_map(|leaf| variable(model, leaf)).collect::<FxHashSet<_>>(), SecondaryMap::new());
+    loop {
+        let reached =
+            flows.extract_if(.., |(target, ..)| target.is_none_or(|target| matter.contains(&target))).collect_vec();
+        if reached.is_empty() {
+            return is_kept;
+        }
+        for (_, term, rule) in reached {
+            matter.extend(term.leaves().filter_map(|leaf| variable(model, leaf)));
+            rule.interaction
+                .input
+                .filter(|_| term.has_parameter())
+                .into_iter()
+                .for_each(|action| is_kept[action] = true);
+        }
+    }
+}
+
+/// The products in which it is proved that no values of the right types satisfy a rule's guard.
+pub(super) fn is_never_true(model: &Model, rule: &Rule, conditions: &mut Conditions) -> Condition {
+    let Some((data, (guard, _))) = rule.data.as_ref().and_then(|data| Some((data, data.when.as_ref()?))) else {
+        return Condition::FALSE;
+    };
+    let (answers, _) = Forks::all(conditions, None, |forks| {
+        let (mut circuit, mut unknowns) = (Circuit::default(), FxHashMap::<Leaf, Symbol>::default());
+        let goal = circuit.term(guard, &mut |circuit, leaf| {
+            let of = match leaf {
+                Leaf::Feature(condition) => return circuit.constant(&Value::Bool(forks.has(condition))),
+                Leaf::Parameter(index) => &data.parameters[index],
+                _ => variable(model, leaf).map_or(&Type::Bool, |variable| &model.variables[variable].of),
+            };
+            unknowns.entry(leaf).or_insert_with(|| circuit.unknown(of)).clone()
+        });
+        circuit.solve(&goal).is_unsat()
+    });
+    conditions.or(answers.into_iter().filter_map(|(is_never, products)| is_never.then_some(products)))
+}

@@ -1,0 +1,102 @@
+//! Where a step depends on features, or on a choice among rules. The interpreter only asks; who answers decides whether
+//! it runs for one product or for the whole family.
+
+use crate::logic::{Assignment, Condition, Conditions};
+
+pub trait Chooser {
+    fn has(&mut self, condition: Condition) -> bool;
+
+    /// The index of one of the conditions that holds, or `None` if none does.
+    fn pick(&mut self, options: &[Condition]) -> Option<usize>;
+}
+
+/// Answers for one product, always with the first rule that it has.
+#[derive(Clone, Copy)]
+pub struct InProduct<'a> {
+    pub product: &'a Assignment,
+    pub conditions: &'a Conditions,
+}
+
+impl Chooser for InProduct<'_> {
+    fn has(&mut self, condition: Condition) -> bool {
+        self.conditions.holds(condition, self.product)
+    }
+
+    fn pick(&mut self, options: &[Condition]) -> Option<usize> {
+        options.iter().position(|&option| self.has(option))
+    }
+}
+
+/// Gives every answer in turn, by running the same question again for each.
+pub struct Forks<'a> {
+    conditions: &'a mut Conditions,
+    product: Option<&'a Assignment>,
+    /// For each choice of the current run: the option taken, and how many there were.
+    script: Vec<(usize, usize)>,
+    next: usize,
+    assumed: Vec<Condition>,
+}
+
+impl<'a> Forks<'a> {
+    /// One step has at most so many outcomes that are followed.
+    const MOST_RUNS: usize = 4096;
+
+    /// Every way in which `run` can go, each with the products in which it can, and whether those are all the ways. With a
+    /// `product`, only its ways.
+    pub fn all<T>(
+        conditions: &'a mut Conditions,
+        product: Option<&'a Assignment>,
+        mut run: impl FnMut(&mut Self) -> T,
+    ) -> (Vec<(T, Condition)>, bool) {
+        let (mut forks, mut outcomes) =
+            (Self { conditions, product, script: Vec::new(), next: 0, assumed: Vec::new() }, Vec::new());
+        while outcomes.len() < Self::MOST_RUNS {
+            let outcome = run(&mut forks);
+            outcomes.push((outcome, forks.conditions.and(forks.assumed.drain(..))));
+            forks.next = 0;
+            while forks.script.pop_if(|(taken, count)| *taken + 1 >= *count).is_some() {}
+            let Some((taken, _)) = forks.script.last_mut() else { return (outcomes, true) };
+            *taken += 1;
+        }
+        (outcomes, false)
+    }
+
+    /// The options must leave no product out.
+    fn choose(&mut self, options: &[Condition]) -> usize {
+        let so_far = self.conditions.and(self.assumed.iter().copied());
+        let mut is_open = |option: Condition| match self.product {
+            Some(product) => self.conditions.holds(option, product),
+            None => !self.is_ruled_out(option, so_far),
+        };
+        let open: smallvec::SmallVec<[usize; 4]> =
+            (0..options.len()).filter(|&index| is_open(options[index])).collect();
+        if self.next == self.script.len() {
+            self.script.push((0, open.len()));
+        }
+        let chosen = open.get(self.script[self.next].0).copied().unwrap_or(0);
+        self.next += 1;
+        self.assumed.push(options[chosen]);
+        chosen
+    }
+
+    fn is_ruled_out(&mut self, option: Condition, so_far: Condition) -> bool {
+        self.conditions.and([so_far, option]) == Condition::FALSE || self.conditions.and([so_far, !option]) == so_far
+    }
+}
+
+impl Chooser for Forks<'_> {
+    fn has(&mut self, condition: Condition) -> bool {
+        condition == Condition::TRUE || self.choose(&[condition, !condition]) == 0
+    }
+
+    fn pick(&mut self, options: &[Condition]) -> Option<usize> {
+        match options {
+            [] => None,
+            [Condition::TRUE] => Some(0),
+            _ => {
+                let none = !self.conditions.or(options.iter().copied());
+                Some(self.choose(&[options, &[none]].concat())).filter(|&chosen| chosen < options.len())
+            }
+        }
+    }
+}

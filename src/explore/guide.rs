@@ -1,0 +1,273 @@
+//! Ways to every rule of a model that has too many states to list.
+//!
+//! For one product after another, a walk goes on to the nearest rule that has not fired. The search prefers states that
+//! are *novel*: those with a place or a value that no earlier state had (Lipovetzky and Geffner's best-first width
+//! search). So it follows a counter as far as it goes, and visits the sum of the parts' states instead of their product.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use cranelift_entity::EntityRef;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::arguments::is_never_true;
+use super::step::Firing;
+use super::unfold::Space;
+use super::{Exploration, InProduct, State, Step, Stimulus};
+use crate::ir::RuleId;
+use crate::logic::data::{Term, Value};
+use crate::logic::{Assignment, Condition, Configurator, Lit};
+
+/// The steps that one search near a walk may try, and that all the deep ones may for each node that a graph may have.
+const NEAR: usize = 20_000;
+const DEEP_PER_NODE: usize = 50;
+
+/// A state, and the step that led to it from an earlier visit.
+#[derive(Clone)]
+pub struct Visit {
+    pub state: State,
+    pub came: Option<(usize, Stimulus, Vec<Firing>)>,
+}
+
+pub struct Guide<'g, 'a> {
+    pub space: &'g mut Space<'a>,
+    pub product: &'g Assignment,
+    /// First those that are kept, and after them those of the search that is under way.
+    pub visits: Vec<Visit>,
+    kept: usize,
+    open: Vec<RuleId>,
+    pairs: bool,
+    /// What the deep searches have left.
+    room: &'g mut usize,
+}
+
+pub(super) fn walk_to_every_rule(space: &mut Space, exploration: &Exploration) {
+    /// So many products in a row may add nothing.
+    const PATIENCE: usize = 4;
+    let model = space.stepper.model;
+    let mut needs = model
+        .rules
+        .iter()
+        .map(|(id, rule)| {
+            let never = is_never_true(model, rule, space.conditions);
+            (id, space.conditions.and([rule.condition, !never]))
+        })
+        .collect_vec();
+    let mut room = DEEP_PER_NODE * exploration.most_nodes;
+    let mut walk = |space: &mut Space, product: &Assignment, needs: &[(RuleId, Condition)]| {
+        let open = needs
+            .iter()
+            .filter(|&&(_, need)| space.conditions.holds(need, product))
+            .map(|&(rule, _)| rule)
+            .collect_vec();
+        let visits = vec![Visit { state: space.stepper.initial(), came: None }];
+        let mut guide =
+            Guide { space, product, visits, kept: 1, open: open.clone(), pairs: exploration.pairs, room: &mut room };
+        let missed = guide.run();
+        open.into_iter().filter(|rule| !missed.contains(rule)).collect_vec()
+    };
+    exploration.products.iter().for_each(|product| _ = walk(space, product, &needs));
+    let within = space.conditions.and([exploration.within, model.guard.condition]);
+    let (mut configurator, mut rng) =
+        (Configurator::new(exploration.features, space.conditions, within), fastrand::Rng::with_seed(0));
+    let (mut idle, mut tried) = (0, FxHashSet::default());
+    while exploration.products.is_empty() && !needs.is_empty() && idle < PATIENCE {
+        let wishes = needs.iter().map(|&(_, need)| configurator.assumptions(space.conditions, need)).collect_vec();
+        // What is not asked for is on at first, since more features open more ways, and later left to chance.
+        let others = exploration.features.features.keys().map(|var| vec![var.is(tried.is_empty() || rng.bool())]);
+        let granted: Vec<Lit> =
+            wishes.into_iter().chain(others).filter(|wish| configurator.propagator.assume(wish)).flatten().collect();
+        let product =
+            configurator.solve(&granted).model().map(|model| model.truncated(exploration.features.features.len()));
+        let fired = product
+            .filter(|product| tried.insert(product.clone()))
+            .map(|product| walk(space, &product, &needs))
+            .unwrap_or_default();
+        needs.retain(|(rule, _)| !fired.contains(rule));
+        rng.shuffle(&mut needs);
+        idle = if fired.is_empty() { idle + 1 } else { 0 };
+    }
+}
+
+impl Guide<'_, '_> {
+    /// Gives the rules that it found no way to.
+    fn run(&mut self) -> Vec<RuleId> {
+        let (mut at, mut missed) = (0, Vec::new());
+        while !self.open.is_empty() {
+            let open = self.open.clone();
+            if let Some(found) =
+                self.search(&[at], &mut { NEAR }, &|_, _| 0, &|step| step.rules().any(|rule| open.contains(&rule)))
+            {
+                at = self.commit(found);
+                continue;
+            }
+            self.finish(at);
+            loop {
+                let Some(&rule) = self.open.first() else { return missed };
+                if let Some(found) = self.reach(rule) {
+                    at = self.commit(found);
+                    missed.retain(|&missed| !self.has_fired(missed));
+                    break;
+                }
+                missed.push(self.open.remove(0));
+            }
+        }
+        self.finish(at);
+        missed
+    }
+
+    fn has_fired(&self, rule: RuleId) -> bool {
+        self.visits[..self.kept]
+            .iter()
+            .flat_map(|visit| &visit.came)
+            .any(|(_, _, firings)| firings.iter().any(|firing| firing.rule == rule))
+    }
+
+    /// A way to one rule, from anywhere that the walks have been.
+    fn reach(&mut self, id: RuleId) -> Option<usize> {
+        let (stepper, origins) = (self.space.stepper, (0..self.kept).collect_vec());
+        let rule = &stepper.model.rules[id];
+        let guard = rule.data.iter().flat_map(|data| &data.when).map(|(term, _)| term);
+        let wants = guard
+            .flat_map(|term| if let Term::All(terms) = term { &terms[..] } else { std::slice::from_ref(term) })
+            .filter(|term| !term.has_parameter())
+            .collect_vec();
+        let distance = |state: &State, mut chooser: InProduct| {
+            let unmet = wants
+                .iter()
+                .filter(|term| !stepper.evaluate(term, state, &[], &mut chooser).is_ok_and(|value| value.is_true()));
+            unmet.count() + usize::from(!state.tokens.contains(&rule.take[0]))
+        };
+        let fires = |step: &Step| step.rules().contains(&id);
+        let near = self.search(&origins, &mut NEAR.min(*self.room + NEAR / 10), &distance, &fires);
+        near.or_else(|| self.lift(id)).or_else(|| {
+            let mut share = *self.room / 2;
+            *self.room -= share;
+            let found = self.search(&origins, &mut share, &distance, &fires);
+            *self.room += share;
+            found
+        })
+    }
+
+    /// Takes a walk on to where a test may end.
+    fn finish(&mut self, at: usize) {
+        let (model, conditions, product) = (self.space.stepper.model, &*self.space.conditions, self.product);
+        let present = model.parts.iter().map(|part| conditions.holds(part.condition, product)).collect_vec();
+        let unfinished = |state: &State| {
+            state
+                .tokens
+                .iter()
+                .zip(&present)
+                .filter(|&(&place, &is_there)| is_there && !model.places[place].is_final)
+                .count()
+        };
+        if unfinished(&self.visits[at].state) > 0 {
+            let found =
+                self.search(&[at], &mut (5 * NEAR), &|state, _| unfinished(state), &|step| unfinished(&step.to) == 0);
+            found.into_iter().for_each(|found| _ = self.keep(found));
+        }
+    }
+
+    pub fn successors(&mut self, state: &State) -> Vec<(Stimulus, Step)> {
+        let stimuli = self.space.arguments.stimuli(state, self.space.conditions);
+        stimuli
+            .into_iter()
+            .flat_map(|stimulus| {
+                self.space
+                    .steps(state, &stimulus, Some(self.product))
+                    .into_iter()
+                    .map(move |step| (stimulus.clone(), step))
+            })
+            .collect()
+    }
+
+    pub fn visit(&mut self, from: usize, stimulus: Stimulus, step: Step) -> usize {
+        self.visits.push(Visit { state: step.to, came: Some((from, stimulus, step.firings)) });
+        self.visits.len() - 1
+    }
+
+    /// The first visit by a step that `is_sought`: novel states first, then those at the least `distance`.
+    fn search(
+        &mut self,
+        origins: &[usize],
+        room: &mut usize,
+        distance: &dyn Fn(&State, InProduct) -> usize,
+        is_sought: &dyn Fn(&Step) -> bool,
+    ) -> Option<usize> {
+        self.visits.truncate(self.kept);
+        let (mut seen, mut atoms, mut queue) = (FxHashSet::default(), FxHashSet::default(), BinaryHeap::new());
+        let (mut fresh, mut stale_room) = (origins.to_vec(), NEAR);
+        loop {
+            for index in fresh.drain(..) {
+                let state = &self.visits[index].state;
+                let far = distance(state, InProduct { product: self.product, conditions: self.space.conditions });
+                let places = state.tokens.iter().map(|place| Some(Value::Int(place.index() as i128)));
+                let timers = state.timers.iter().map(|timer| timer.map(|window| Value::Int(window.max.into())));
+                let news = places
+                    .chain(state.values.iter().cloned())
+                    .chain(timers)
+                    .enumerate()
+                    .filter(|(slot, value)| atoms.insert((far, *slot, value.clone())))
+                    .count();
+                queue.push(Reverse((news == 0, far, index)));
+            }
+            let Reverse((is_stale, _, index)) = queue.pop()?;
+            let questions = self.space.arguments.questions;
+            let successors = self.successors(&self.visits[index].state.clone());
+            let work = 1 + successors.len() + 20 * (self.space.arguments.questions - questions);
+            *room = room.checked_sub(work)?;
+            stale_room = stale_room.checked_sub(if is_stale { work } else { 0 })?;
+            for (stimulus, step) in successors {
+                if is_sought(&step) {
+                    return Some(self.visit(index, stimulus, step));
+                }
+                fresh.extend(seen.insert(step.to.clone()).then(|| self.visit(index, stimulus, step)));
+            }
+        }
+    }
+
+    /// Keeps the way to a visit of the current search, and gives the visit's new index.
+    fn keep(&mut self, found: usize) -> usize {
+        let way = std::iter::successors(Some(found), |&index| self.visits[index].came.as_ref().map(|came| came.0))
+            .take_while(|&index| index >= self.kept);
+        let way = way.map(|index| self.visits[index].clone()).collect_vec();
+        self.visits.truncate(self.kept);
+        let mut last = way.last().and_then(|first| first.came.as_ref()).map_or(found, |came| came.0);
+        for (state, (_, stimulus, firings)) in
+            way.into_iter().rev().filter_map(|visit| Some((visit.state, visit.came?)))
+        {
+            self.space.keep(&self.visits[last].state, &stimulus, &state);
+            self.open.retain(|&rule| firings.iter().all(|firing| firing.rule != rule));
+            self.visits.push(Visit { state, came: Some((last, stimulus, firings)) });
+            last = self.visits.len() - 1;
+        }
+        self.kept = self.visits.len();
+        last
+    }
+
+    /// As [`Self::keep`], and for pairs also each rule that can follow those of the last step.
+    fn commit(&mut self, found: usize) -> usize {
+        let (model, at) = (self.space.stepper.model, self.keep(found));
+        let places = self.visits[at]
+            .came
+            .iter()
+            .flat_map(|came| &came.2)
+            .map(|firing| model.rules[firing.rule].give[0])
+            .collect_vec();
+        let successors = if self.pairs { self.successors(&self.visits[at].state.clone()) } else { Vec::new() };
+        let following = successors
+            .into_iter()
+            .filter(|(_, step)| step.rules().any(|rule| places.contains(&model.rules[rule].take[0])));
+        // These are side steps: the rules that they fire still need their own turn, and their own followers.
+        let open = self.open.clone();
+        for (stimulus, step) in following.unique_by(|(_, step)| step.rules().collect_vec()) {
+            self.visits.truncate(self.kept);
+            let next = self.visit(at, stimulus, step);
+            let next = self.keep(next);
+            self.finish(next);
+        }
+        self.open = open;
+        at
+    }
+}

@@ -1,0 +1,95 @@
+//! Values out of range, divisions by zero and broken invariants, each with a product and a shortest way to it.
+
+use cranelift_entity::SecondaryMap;
+use itertools::Itertools;
+
+use super::Inspection;
+use crate::explore::{EdgeId, Fault, FaultySpot, NodeId, Stimulus};
+use crate::generate::Effort;
+use crate::generate::reach::Verdict;
+use crate::goals::{LegId, Move};
+use crate::ir::{ActionId, Effect, Model};
+use crate::logic::Assignment;
+use crate::logic::data::Value;
+use crate::source::{Code, Diagnostic, Span};
+
+impl Inspection<'_> {
+    pub(super) fn faults(&mut self) {
+        let (course, graph) = (self.search.course, self.search.graph);
+        let mut arrivals = SecondaryMap::<NodeId, Option<LegId>>::new();
+        let passes = course.legs.iter().filter(|(_, leg)| leg.kind == Move::Pass && !graph.faults.is_empty());
+        passes.for_each(|(id, leg)| arrivals[course.nodes[leg.to]] = Some(id));
+        let mut budget = Effort::new(1, self.family.observer).for_survey(course.legs.len());
+        let (mut reported, mut unknown) = (Vec::new(), 0);
+        for spot in &graph.faults {
+            let Some(leg) = arrivals[spot.node].filter(|_| !reported.contains(&place_of(&spot.fault))) else {
+                continue;
+            };
+            let given = self.search.configurator.assumptions(self.search.conditions, spot.condition);
+            match self.search.decide_leg(leg, &given, &mut budget) {
+                Verdict::Witness(product, walk) => {
+                    reported.push(place_of(&spot.fault));
+                    self.found.extend(self.fault(spot, &product, &course.edges(&walk).collect_vec()));
+                }
+                Verdict::Refuted(_) => {}
+                Verdict::Unknown => unknown += 1,
+            }
+        }
+        let unproved = if graph.is_whole { 0 } else { risks(self.goals.model).saturating_sub(reported.len()) };
+        self.unfinished(unknown.max(unproved), "whether a range or an invariant always holds");
+    }
+
+    fn fault(&self, spot: &FaultySpot, product: &Assignment, path: &[EdgeId]) -> Option<Diagnostic> {
+        /// Of a longer trace, the start and the end are shown.
+        const MOST_SHOWN: usize = 24;
+        let (model, graph) = (self.goals.model, self.search.graph);
+        let error = match &spot.fault {
+            Fault::OutOfRange { name, value, of, span } => {
+                Diagnostic::new(Code::OutOfRange, format!("`{name}` can leave its range"))
+                    .label(*span, format!("this gives {value}, which is no `{of}`"))
+            }
+            Fault::DivisionByZero(span) => {
+                Diagnostic::new(Code::DivisionByZero, "this can divide by zero").label(*span, "the divisor is 0")
+            }
+            Fault::BrokenInvariant(span) => {
+                Diagnostic::new(Code::BrokenInvariant, "this invariant can be broken").label(*span, "this is false")
+            }
+            Fault::TooLarge => return None,
+        };
+        let last = spot.stimulus.iter().map(|stimulus| match stimulus {
+            Stimulus::Action(action, arguments) => spelled(model, Some(*action), arguments),
+            Stimulus::Internal(_) => spelled(model, None, &[]),
+        });
+        let mut steps = path
+            .iter()
+            .map(|&edge| spelled(model, graph.edges[edge].input, graph.edges[edge].arguments(0)))
+            .chain(last)
+            .collect_vec();
+        let count = steps.len();
+        if count > MOST_SHOWN {
+            steps.splice(MOST_SHOWN / 2..count - MOST_SHOWN / 2, [format!("... {} more ...", count - MOST_SHOWN)]);
+        }
+        let when = if count == 0 { "from the start".to_owned() } else { format!("after {}", steps.join(", ")) };
+        Some(error.note(format!("this happens in {}, {when}", self.family.witness(product))))
+    }
+}
+
+fn place_of(fault: &Fault) -> Option<Span> {
+    match fault {
+        Fault::OutOfRange { span, .. } | Fault::DivisionByZero(span) | Fault::BrokenInvariant(span) => Some(*span),
+        Fault::TooLarge => None,
+    }
+}
+
+fn spelled(model: &Model, action: Option<ActionId>, arguments: &[Value]) -> String {
+    let name = action.map_or("_", |action| &model.actions[action]);
+    if arguments.is_empty() { name.to_owned() } else { format!("{name}({})", arguments.iter().format(", ")) }
+}
+
+/// How many assignments and invariants the types alone do not make safe.
+fn risks(model: &Model) -> usize {
+    let effects = model.rules.values().flat_map(|rule| &rule.data).flat_map(|data| &data.effects);
+    let assignments = effects
+        .filter_map(|effect| if let Effect::Assign { is_safe: false, span, .. } = effect { Some(span) } else { None });
+    assignments.unique().count() + model.parts.iter().map(|part| part.invariants.len()).sum::<usize>()
+}

@@ -1,0 +1,9 @@
+//! Data: types, values and terms, evaluated on concrete values or solved for as circuits.
+
+mod circuit;
+mod term;
+mod value;
+
+pub use circuit::{Circuit, Symbol};
+pub use term::{Arithmetic, Comparison, Failure, Leaf, Owner, Term};
+pub use value::{SequenceKind, Type, Value};
