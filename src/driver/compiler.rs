@@ -82,16 +82,15 @@ impl<'a> Compiler<'a> {
                 .filter(|&&(machine, _)| machine == id)
                 .map(|(_, test)| test.clone())
                 .collect::<Vec<_>>();
-            // A part is judged within its whole, and by itself only if it is tested by itself.
-            if spec.machines[id].is_part {
-                let is_tested = !tests.is_empty() || spec.suites.iter().any(|suite| suite.machine == id);
-                let missing = missing_part(id, &spec.machines).filter(|_| is_tested);
-                if !is_tested || missing.is_some() {
-                    self.diagnostics.extend(missing);
-                    continue;
-                }
+            // A part is judged within its whole, and by itself only as far as it is tested by itself.
+            let is_judged = !spec.machines[id].is_part || spec.suites.iter().any(|suite| suite.machine == id);
+            if let Some(missing) = missing_part(id, &spec.machines).filter(|_| spec.machines[id].is_part) {
+                self.diagnostics.extend((is_judged || !tests.is_empty()).then_some(missing));
+                continue;
             }
-            self.diagnostics.extend(lint_model(family, model, &mut spec.conditions, depth));
+            if is_judged {
+                self.diagnostics.extend(lint_model(family, model, &mut spec.conditions, depth));
+            }
             if !tests.is_empty() {
                 let exploration =
                     Exploration { scripts: &tests, ..Exploration::new(&spec.features, Refusals::Omitted) };

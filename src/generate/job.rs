@@ -110,7 +110,11 @@ pub fn generate(job: &Job, conditions: &mut Conditions) -> Result<Suite, Box<Dia
     };
     if !graph.is_whole || (graph.is_sampled && graph.marks.keys().len() > 0) {
         // Other states, or other values, might make shorter tests.
-        plan.bound = LowerBound::default();
+        let is_given = !products.is_empty();
+        plan.bound = LowerBound {
+            products: plan.bound.products.map(|bound| if is_given { bound } else { bound.min(1) }),
+            ..LowerBound::default()
+        };
     }
     let outcomes = Outcomes { job, products: &products, goals: &goals, scope: &scope, course: &course, survey };
     assemble::suite(&outcomes, plan, (&kept, dropped), conditions)

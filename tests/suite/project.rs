@@ -50,8 +50,8 @@ fn examples_and_library_modules_are_clean() {
 }
 
 #[test]
-fn the_machine_in_the_language_reference_compiles() {
-    let page = fs::read_to_string(root().join("docs/language.md")).unwrap();
+fn the_specs_in_the_language_reference_compile() {
+    let page = ["docs/language.md", "docs/data.md"].map(|page| fs::read_to_string(root().join(page)).unwrap()).concat();
     let whole = page
         .split("```spl\n")
         .skip(1)
@@ -59,5 +59,5 @@ fn the_machine_in_the_language_reference_compiles() {
         .filter(|block| block.starts_with("features"));
     let checked =
         whole.map(|spec| Folder::new().with("page.spl", spec).run("check --deny-warnings page.spl").ends_with(0));
-    assert_eq!(checked.count(), 2);
+    assert_eq!(checked.count(), 3);
 }
