@@ -48,12 +48,19 @@ impl Planner<'_> {
     }
 
     /// Cuts long tests where they are back at the start, as far as the settings want and `most` tests allow.
-    pub fn cut(&self, walks: Vec<Walk>, wanted: &FixedBitSet, most: usize) -> Vec<Walk> {
+    pub fn cut(&self, mut walks: Vec<Walk>, wanted: &FixedBitSet, most: usize) -> Vec<Walk> {
         let most = if self.job.settings.minimize == Objective::Tests { 0 } else { most };
         let mut tally = Tally::new(self.search.course, wanted, &walks);
-        let mut walks = tally.cut(walks, most);
-        tally.prune(&mut walks);
-        walks
+        // What one cut newly covers can make an earlier one harmless.
+        loop {
+            let count = walks.len();
+            walks = tally.cut(walks, most);
+            let is_done = walks.len() == count;
+            tally.prune(&mut walks);
+            if is_done {
+                return walks;
+            }
+        }
     }
 
     /// As many tests as `max_tests` allows: kept tests first, then always the one that adds most.

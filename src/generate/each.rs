@@ -12,7 +12,8 @@ use super::draft::{Plan, Planner, greedy_order};
 use super::products::reached_by;
 use super::reach::{Candidate, Survey};
 use super::tours::{AllTests, Demand, Layer, Tally, Tours, Walk};
-use crate::goals::GoalId;
+use crate::explore::Graph;
+use crate::goals::{GoalId, LegId};
 
 pub fn plan(planner: &mut Planner, mut products: Vec<Chosen>) -> (Plan, Survey) {
     let mut candidates = products.iter().map(|chosen| planner.search.candidate(&chosen.product)).collect_vec();
@@ -62,7 +63,45 @@ pub fn plan(planner: &mut Planner, mut products: Vec<Chosen>) -> (Plan, Survey) 
         needed(planner, &walks, candidate).into_iter().for_each(|test| tests[test].1.push(product));
     }
     tests.retain(|(_, products)| !products.is_empty());
+    cut_shared(planner, &mut tests, products.len());
     (Plan { products, tests, bound }, survey)
+}
+
+/// Cuts tests once more, now that it is known what else each of their products runs.
+fn cut_shared(planner: &Planner, tests: &mut Vec<(Vec<LegId>, Vec<usize>)>, products: usize) {
+    /// A count is kept for every product and goal.
+    const MOST_COUNTS: usize = 20_000_000;
+    let course = planner.search.course;
+    let returns = |legs: &[LegId]| {
+        legs.iter()
+            .filter(|&&leg| course.legs[leg].steps > 0)
+            .skip(1)
+            .any(|&leg| course.nodes[course.legs[leg].from] == Graph::initial())
+    };
+    if products * course.goal_count() > MOST_COUNTS || !tests.iter().any(|(legs, _)| returns(legs)) {
+        return;
+    }
+    let mut times = vec![vec![0_i32; course.goal_count()]; products];
+    let count = |times: &mut [Vec<i32>], legs: &[LegId], runners: &[usize], by: i32| {
+        runners.iter().for_each(|&runner| course.goals_on(legs).for_each(|goal| times[runner][goal] += by));
+    };
+    tests.iter().for_each(|(legs, runners)| count(&mut times, legs, runners, 1));
+    let mut index = 0;
+    while let Some((legs, runners)) = tests.get(index).cloned() {
+        if !returns(&legs) {
+            index += 1;
+            continue;
+        }
+        count(&mut times, &legs, &runners, -1);
+        let mut only_here = planner.search.no_goals();
+        only_here.extend(course.goals_on(&legs).filter(|&goal| runners.iter().any(|&runner| times[runner][goal] == 0)));
+        let room = (planner.most_tests() - tests.len()).saturating_add(1);
+        let pieces = planner.cut(vec![Walk { product: 0, legs }], &only_here, room);
+        pieces.iter().for_each(|piece| count(&mut times, &piece.legs, &runners, 1));
+        let next = index + pieces.len();
+        tests.splice(index..=index, pieces.into_iter().map(|piece| (piece.legs, runners.clone())));
+        index = next;
+    }
 }
 
 /// With the products given, a goal is refuted by none of them reaching it.

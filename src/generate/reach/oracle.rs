@@ -26,7 +26,8 @@ pub enum Verdict {
 impl Search<'_> {
     /// Decides a goal. Legs that it refutes are no longer [alive](Search::alive).
     pub fn decide(&mut self, goal: GoalId, budget: &mut Budget) -> Verdict {
-        let mut verdict = Verdict::Refuted(None);
+        const MANY_LEGS: usize = 8;
+        let (mut verdict, mut swept) = (Verdict::Refuted(None), FxHashSet::default());
         for &leg in &self.course.legs_of[goal] {
             if !self.alive.contains(leg.index()) && !matches!(verdict, Verdict::Refuted(None)) {
                 continue;
@@ -39,10 +40,26 @@ impl Search<'_> {
                     if matches!(verdict, Verdict::Refuted(None)) {
                         verdict = refuted;
                     }
+                    if self.course.legs_of[goal].len() > MANY_LEGS && swept.insert(self.course.legs[leg].condition) {
+                        self.sweep(leg, budget);
+                    }
                 }
             }
         }
         verdict
+    }
+
+    /// Refutes, in one pass, every leg with the guard of `like` that propagation from that guard cuts off.
+    fn sweep(&mut self, like: LegId, budget: &mut Budget) {
+        self.configurator.propagator.undo_to(0);
+        let is_possible = self.configurator.propagator.assume(self.guards.of(like));
+        let open = self.legs_where(|leg| is_possible && !self.is_blocked(leg));
+        let router = self.router(&open);
+        let cut_off = self.legs_where(|leg| {
+            self.course.legs[leg].condition == self.course.legs[like].condition && !router.is_near(leg)
+        });
+        self.alive.difference_with(&cut_off);
+        budget.spend(4 * self.course.legs.len());
     }
 
     /// Decides a leg among the products that satisfy `given`.
