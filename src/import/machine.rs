@@ -6,8 +6,8 @@ use smol_str::SmolStr;
 use super::reader::Reader;
 use crate::source::Span;
 use crate::syntax::ast::{
-    Clause, ClauseKind, Doc, ExprId, Item, ItemKind, Member, MemberKind, Message, Model, ModelBody, Name, Notation,
-    Signature, State, Transition, Trigger,
+    Clause, ClauseKind, Doc, ExprId, ExprKind, Item, ItemKind, Member, MemberKind, Message, Model, ModelBody, Name,
+    Notation, Setting, Signature, State, Suite, Transition, Trigger, Value,
 };
 
 /// The states are kept in the order in which they are first asked for.
@@ -16,6 +16,9 @@ pub struct Machine {
     states: Vec<State>,
     by_name: FxHashMap<SmolStr, usize>,
     pub doc: Doc,
+    pub state_docs: FxHashMap<SmolStr, Box<str>>,
+    /// Its constants and variables.
+    pub definitions: Vec<Member>,
 }
 
 impl Machine {
@@ -58,12 +61,26 @@ impl Machine {
         self.add_targets();
         let file_name = reader.path().file_name().unwrap_or_default().to_string_lossy();
         let name = Name::new(file_name.split('.').find(|part| !part.is_empty()).unwrap_or("machine"), span);
-        let member = |state: State| Member { span: state.name.span, kind: MemberKind::State(state), doc: None };
-        let body = ModelBody::Members(self.states.into_iter().map(member).collect());
+        let member = |state: State| {
+            let doc = self.state_docs.remove(&state.name.text);
+            Member { span: state.name.span, kind: MemberKind::State(state), doc }
+        };
+        let body =
+            ModelBody::Members(self.definitions.into_iter().chain(self.states.into_iter().map(member)).collect());
         let model = Model { notation: Notation::Machine, name: name.clone(), clauses: Vec::new(), body };
         reader.tree.items.push(Item { kind: ItemKind::Model(model), doc: self.doc, span });
         name
     }
+}
+
+/// States the settings that the format's own tool works with, which the machine's suites start from.
+pub fn add_default_suite(machine: Name, settings: [(&str, ExprKind); 2], reader: &mut Reader) {
+    let span = machine.span;
+    let settings = settings.map(|(name, value)| {
+        let values = vec![Value::One(reader.expr(value, span))];
+        Setting { name: Name::new(name, span), subject: None, values, span }
+    });
+    reader.item(ItemKind::Suite(Suite { name: machine.clone(), model: machine, settings: settings.into() }), span);
 }
 
 /// With no input it is an internal step. An output is one symbol, whatever it looks like.

@@ -7,6 +7,7 @@ mod dimacs;
 mod dot;
 mod featureide;
 mod fsmlib;
+mod graphwalker;
 mod guard;
 mod machine;
 mod mealy;
@@ -55,6 +56,7 @@ pub fn read(file: FileId, context: &mut Context) -> Option<ast::File> {
         "txt" | "fsm" | "ffsm" if mealy::is_listing(&text) => mealy::read_listing(&text, &mut reader),
         "txt" | "ffsm" => Err(unknown_format(&text, &reader, "no list of `state -- input / output -> state` lines")),
         "fsm" => fsmlib::read(&text, &mut reader),
+        "json" => graphwalker::read(&text, &mut reader),
         "config" => Err(unknown_format(&text, &reader, CONFIGURATION)),
         "tvl" => Err(unknown_format(&text, &reader, "a feature model in TVL, the Textual Variability Language")),
         _ => Err(unknown_format(&text, &reader, "in no format that splc knows by its extension")),
@@ -89,7 +91,7 @@ fn read_xml(text: &Passage, reader: &mut Reader) -> Read<()> {
 fn unknown_format(from: &Passage, reader: &Reader, what: &str) -> Box<Diagnostic> {
     Diagnostic::new(Code::UnknownFormat, format!("`{}` is {what}", reader.path().display()))
         .label(from.span(from.text.lines().next().unwrap_or(from.text)), "splc does not read this as a model")
-        .note("machines are read from .spl, VIBeS XML (.xml, .fts), DOT (.dot, .gv), lists of transitions (.txt) and FSMlib (.fsm)")
+        .note("machines are read from .spl, VIBeS XML (.xml, .fts), GraphWalker JSON (.json), DOT (.dot, .gv), lists of transitions (.txt) and FSMlib (.fsm)")
         .note(
             "feature models are read from .spl, UVL (.uvl), FeatureIDE XML and SXFM (.xml), and DIMACS (.dimacs, .cnf)",
         )

@@ -63,6 +63,10 @@ impl<'a, 'c> Reader<'a, 'c> {
         }
     }
 
+    pub fn has_errors(&self) -> bool {
+        self.errors > 0
+    }
+
     /// The value, or `None` once the error is recorded.
     pub fn recover<T>(&mut self, outcome: Read<T>) -> Option<T> {
         outcome.map_err(|error| self.report(*error)).ok()

@@ -8,7 +8,7 @@ use super::passage::Passage;
 use super::reader::{Read, Reader, error, malformed};
 use super::xml::Element;
 use crate::source::{Code, Diagnostic, closest};
-use crate::syntax::ast::{ExprKind, ItemKind, Name, Setting, Suite, Transition, Value};
+use crate::syntax::ast::{ExprKind, Name, Transition};
 
 /// A usage model has the root element of a plain transition system, and differs only by these.
 pub fn has_probabilities(root: Element) -> bool {
@@ -38,7 +38,9 @@ pub fn read(root: Element, reader: &mut Reader) -> Read<()> {
     }
     machine.state(&start).is_final = true;
     let name = machine.finish(&start, root.tag(), reader);
-    add_default_suite(name, reader);
+    // In VIBeS a test is one round trip from the initial state.
+    let settings = [("cover", ExprKind::Name("transitions".into())), ("round_trips", ExprKind::Bool(true))];
+    machine::add_default_suite(name, settings, reader);
     Ok(())
 }
 
@@ -52,17 +54,6 @@ fn check_start(start: &Name, machine: &Machine) -> Read<()> {
         Some(meant) => error.help(format!("did you mean `{meant}`?")),
         None => error,
     }))
-}
-
-/// In VIBeS a test is one round trip from the initial state.
-fn add_default_suite(machine: Name, reader: &mut Reader) {
-    let span = machine.span;
-    let settings = [("cover", ExprKind::Name("transitions".into())), ("round_trips", ExprKind::Bool(true))];
-    let settings = settings.map(|(name, value)| {
-        let values = vec![Value::One(reader.expr(value, span))];
-        Setting { name: Name::new(name, span), subject: None, values, span }
-    });
-    reader.item(ItemKind::Suite(Suite { name: machine.clone(), model: machine, settings: settings.into() }), span);
 }
 
 fn is_named(element: Element, expected: &str, reader: &mut Reader) -> bool {

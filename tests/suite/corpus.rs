@@ -121,3 +121,33 @@ fn pairwise_samples_miss_no_pair() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn graphwalker_models_take_no_more_steps_than_its_best_walk() {
+    let runs = table("corpus/fts/peers.tsv");
+    let edges = [
+        ("small-model", 4),
+        ("blocked-elements", 7),
+        ("login", 9),
+        ("shopping-cart-uc01", 12),
+        ("petclinic", 25),
+        ("selftest", 30),
+        ("super-large", 1550),
+    ];
+    for (name, edges) in edges {
+        let walks = runs.iter().filter(|row| row["model"] == format!("graphwalker/{name}"));
+        let steps = walks.flat_map(|row| {
+            let by_seed = row["note"].strip_prefix("steps by seed:").unwrap_or_default();
+            by_seed.split([',', ';']).chain([row["steps"].as_str()]).flat_map(|steps| steps.trim().parse::<u64>())
+        });
+        let most = steps.min().unwrap().min(1820);
+        let (folder, file) = (Folder::new(), shared(&format!("corpus/graphwalker/{name}.json")));
+        folder.write("printed.spl", folder.run(&format!("import '{file}'")).ends_with(0).stdout);
+        for file in [file.as_str(), "printed.spl"] {
+            let suite = folder.run(&format!("build '{file}' --json")).ends_with(0).json();
+            assert_eq!((&suite["coverage"]["goals"], &suite["coverage"]["covered"]), (&edges.into(), &edges.into()));
+            assert!(suite["size"]["steps"].as_u64().unwrap() <= most, "{name}: {}", suite["size"]);
+        }
+    }
+}

@@ -4,12 +4,12 @@ use fastrand::Rng;
 use itertools::Itertools;
 use splc::source::render;
 
-use super::{BOILING, GATES, KETTLES, findings, import};
+use super::{BOILING, GATES, KETTLES, LIBRARY, findings, import};
 
 #[test]
 fn damage_never_causes_a_panic_or_a_place_outside_the_file() {
     let rng = &mut Rng::with_seed(0);
-    for (name, text) in KETTLES.into_iter().chain(GATES).chain([BOILING]) {
+    for (name, text) in KETTLES.into_iter().chain(GATES).chain([BOILING, LIBRARY]) {
         let characters = text.chars().collect_vec();
         let noise = "é\u{2003}\"'\\&<>()[]{}/*-.,:@#09 \t\r\n".chars().collect_vec();
         for at in 0..characters.len() {

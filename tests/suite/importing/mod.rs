@@ -3,6 +3,7 @@
 mod bad_input;
 mod commands;
 mod feature_models;
+mod graphwalker;
 mod machines;
 mod uvl;
 
@@ -23,6 +24,7 @@ const KETTLES: [(&str, &str); 4] = fixtures!["kettle.uvl", "kettle.xml", "kettle
 /// One Mealy machine in each format.
 const GATES: [(&str, &str); 3] = fixtures!["gate.dot", "gate.txt", "gate.fsm"];
 const BOILING: (&str, &str) = ("boiling.fts.xml", include_str!("fixtures/boiling.fts.xml"));
+const LIBRARY: (&str, &str) = ("library.json", include_str!("fixtures/library.json"));
 
 struct Imported<T> {
     result: Option<T>,
