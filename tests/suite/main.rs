@@ -10,6 +10,7 @@ mod complete;
 mod conformance;
 mod corpus;
 mod counting;
+mod data;
 mod diagnostics;
 mod diagram;
 mod families;

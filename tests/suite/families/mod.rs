@@ -18,9 +18,9 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 /// A way in which splc differs from the oracle.
-struct Fault {
-    kind: &'static str,
-    detail: String,
+pub struct Fault {
+    pub kind: &'static str,
+    pub detail: String,
 }
 
 macro_rules! ensure {
@@ -32,10 +32,10 @@ macro_rules! ensure {
         }
     };
 }
-use ensure;
+pub(crate) use ensure;
 
 /// Tries a case for each seed. A case gives its spec and its verdict; of each kind of fault the shortest spec is shown.
-fn for_seeds(count: u64, mut case: impl FnMut(&mut Rng) -> (String, Result<(), Fault>)) {
+pub fn for_seeds(count: u64, mut case: impl FnMut(&mut Rng) -> (String, Result<(), Fault>)) {
     let factor = std::env::var("SPLC_SEEDS").map_or(1, |factor| factor.parse().unwrap());
     let mut faults = BTreeMap::<_, Vec<_>>::new();
     for seed in 0..count * factor {

@@ -1,0 +1,10 @@
+//! Machines with variables, parameters, timers and parts.
+
+mod cases;
+mod errors;
+
+use serde_json::Value;
+
+fn list(json: &Value) -> &[Value] {
+    json.as_array().map_or(&[], Vec::as_slice)
+}
