@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use std::{env, fs};
 
 /// A case is run until this much time is spent, and its fastest run counts.
-const PATIENCE: Duration = Duration::from_secs(2);
+const PATIENCE: Duration = Duration::from_millis(500);
 
 struct Bench {
     filter: String,
@@ -86,6 +86,33 @@ fn generated(bench: &Bench) {
     }
 }
 
+fn with_data(bench: &Bench) {
+    let counter = "machine Counter { var n: int 0..1000 = 0;
+        initial state Counting { up when n < 1000 { n := n + 1; } stop -> Done when n == 1000; } state Done; }";
+    bench.time("data counter", || words("build", &[&bench.file("counter.spl", counter)]));
+    let wide = "machine Wide { initial state Shut {
+        try(a: int 0..4294967295, b: int 0..4294967295) -> Open when a * 3 + b == 4000000; } state Open; }";
+    bench.time("data wide", || words("build", &[&bench.file("wide.spl", wide)]));
+    bench.time("data ten parts", || words("build", &[&bench.file("parts.spl", &ten_parts())]));
+}
+
+/// Ten rings of ten states, with short cuts that need two other rings to be in given states.
+fn ten_parts() -> String {
+    let mut spec = String::new();
+    for part in 0..10 {
+        writeln!(spec, "machine P{part} {{").unwrap();
+        for state in 0..10 {
+            let roles = if state == 0 { "initial final " } else { "" };
+            let guard = format!("P{}.S{state} && P{}.S{}", (part + 1) % 10, (part + 2) % 10, (state + 4) % 10);
+            let (next, far) = ((state + 1) % 10, (3 * state + 1) % 10);
+            writeln!(spec, "{roles}state S{state} {{ next{part} -> S{next}; jump{part} -> S{far} when {guard}; }}")
+                .unwrap();
+        }
+        spec.push_str("}\n");
+    }
+    spec + "machine All = P0 || P1 || P2 || P3 || P4 || P5 || P6 || P7 || P8 || P9;\n"
+}
+
 fn case_studies(bench: &Bench, shared: &Path) {
     for (name, model) in files_in(&shared.join("corpus/fts"), ".fts.xml") {
         for criterion in ["transitions", "states --minimize steps", "pairs"] {
@@ -136,6 +163,7 @@ fn main() {
     let filter = env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     let bench = Bench { filter, scratch: tempfile::tempdir().unwrap() };
     generated(&bench);
+    with_data(&bench);
     let Some(shared) = env::var_os("SPLC_SHARED").map(PathBuf::from) else {
         return println!("skipped the corpus: SPLC_SHARED is not set");
     };

@@ -6,7 +6,6 @@ use petgraph::graphmap::DiGraphMap;
 use smol_str::SmolStr;
 
 use super::machine::Signatures;
-use super::transition::Effect;
 use super::{Machine, MachineId};
 use crate::logic::data::{Leaf, Term};
 use crate::logic::{Condition, Conditions};
@@ -105,20 +104,9 @@ pub fn missing_part(whole: MachineId, machines: &Machines) -> Option<Diagnostic>
         owners.into_iter().find(|owner| parts.iter().all(|(part, _)| part != owner))
     };
     let (other, span) = parts.iter().map(|&(part, _)| &machines[part]).find_map(|machine| {
-        let in_transitions = machine
-            .transitions()
-            .filter_map(|transition| Some((transition.data.as_ref()?, transition.trigger_span)))
-            .find_map(|(data, span)| {
-                let assigned = data
-                    .effects
-                    .iter()
-                    .filter_map(|effect| if let Effect::Assign { value, .. } = effect { Some(value) } else { None });
-                let arguments = data.arguments.iter().flatten().map(|argument| &argument.term);
-                Some((
-                    data.when.iter().map(|(term, _)| term).chain(assigned).chain(arguments).find_map(outsider)?,
-                    span,
-                ))
-            });
+        let in_transitions = machine.transitions().find_map(|transition| {
+            Some((transition.data.as_ref()?.terms().find_map(outsider)?, transition.trigger_span))
+        });
         in_transitions.or_else(|| {
             machine.invariants.iter().find_map(|invariant| Some((outsider(&invariant.term)?, invariant.span)))
         })

@@ -54,6 +54,21 @@ pub struct RuleData {
     pub effects: Vec<Effect>,
 }
 
+impl RuleData {
+    /// Its guard, the arguments of its outputs, and the values that it assigns.
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        let assigned = self
+            .effects
+            .iter()
+            .filter_map(|effect| if let Effect::Assign { value, .. } = effect { Some(value) } else { None });
+        self.when
+            .iter()
+            .map(|(term, _)| term)
+            .chain(self.arguments.iter().flatten().map(|argument| &argument.term))
+            .chain(assigned)
+    }
+}
+
 #[derive(Debug)]
 pub enum Effect {
     /// `is_safe` if the types alone keep the value in the variable's range.

@@ -93,3 +93,13 @@ fn risks(model: &Model) -> usize {
         .filter_map(|effect| if let Effect::Assign { is_safe: false, span, .. } = effect { Some(span) } else { None });
     assignments.unique().count() + model.parts.iter().map(|part| part.invariants.len()).sum::<usize>()
 }
+
+/// False only if it is plain from the text that no step has a fault.
+pub(super) fn can_go_wrong(model: &Model) -> bool {
+    let data = || model.rules.values().flat_map(|rule| &rule.data);
+    let is_composed = model.parts.len() > 1;
+    risks(model) > 0
+        || model.variables.values().any(|variable| variable.initial.constant().is_none())
+        || data().any(|data| data.terms().any(|term| term.divides_by_zero().is_some()))
+        || data().any(|data| is_composed && data.arguments.iter().any(|arguments| !arguments.is_empty()))
+}

@@ -47,6 +47,19 @@ impl Network {
         Self { arcs, vertices, touching, out_degree }
     }
 
+    /// For every other vertex the first arc of a way to vertex 0 with the fewest arcs, the nearest vertices first.
+    pub fn toward_start(&self) -> Vec<ArcId> {
+        let (mut seen, mut arcs) = (FixedBitSet::with_capacity(self.vertices), Vec::new());
+        let (mut vertex, mut next) = (Vertex::new(0), 0);
+        seen.insert(0);
+        loop {
+            let entering = &self.touching[vertex][self.leaving(vertex).len()..];
+            arcs.extend(entering.iter().filter(|(_, from)| !seen.put(from.index())).map(|&(arc, _)| arc));
+            let Some(&arc) = arcs.get(next) else { return arcs };
+            (vertex, next) = (self.arcs[arc].from, next + 1);
+        }
+    }
+
     pub fn leaving(&self, vertex: Vertex) -> &[(ArcId, Vertex)] {
         &self.touching[vertex][..self.out_degree[vertex.index()] as usize]
     }

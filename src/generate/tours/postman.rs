@@ -125,15 +125,18 @@ impl<'a> Postman<'a> {
             if missed.is_empty() {
                 return;
             }
-            if missed.len() <= MOST_SERVED_SINGLY && !budget.exhausted() {
+            if budget.exhausted() {
+                return self.finish(tour, &missed);
+            }
+            if missed.len() <= MOST_SERVED_SINGLY {
                 let mut arcs = missed.swap_remove(rng.u32(..missed.len() as u32) as usize);
                 rng.shuffle(&mut arcs);
                 self.cheapest(&mut tour.flow, arcs).into_iter().for_each(|arc| tour.choose(arc));
                 continue;
             }
-            // Serving one set often serves another, so while there is time only some are served between two balancings.
+            // Serving one set often serves another, so only some are served between two balancings.
             rng.shuffle(&mut missed);
-            missed.truncate(if budget.exhausted() { missed.len() } else { missed.len().div_ceil(3) });
+            missed.truncate(missed.len().div_ceil(3));
             for arcs in missed {
                 if arcs.iter().all(|&arc| tour.flow.amount(arc) == 0) {
                     let cheapest = arcs.iter().min_by_key(|&&arc| (tour.flow.reduced_cost(arc), rng.u32(..)));
@@ -141,6 +144,45 @@ impl<'a> Postman<'a> {
                 }
             }
         }
+    }
+
+    /// Ends a dive in two balancings. Arcs that are in use stay so, since otherwise each change can undo an earlier one.
+    fn finish(&self, tour: &mut Tour<'a>, missed: &[Vec<ArcId>]) {
+        let arcs = &self.network.arcs;
+        let keep_used = |tour: &mut Tour| {
+            arcs.keys().for_each(|arc| {
+                if tour.flow.amount(arc) > 0 {
+                    tour.choose(arc)
+                }
+            })
+        };
+        if self.unmet(&tour.flow).next().is_some() {
+            keep_used(tour);
+            for options in missed {
+                let cheapest =
+                    options.iter().min_by_key(|&&arc| (tour.flow.amount(arc) == 0, tour.flow.reduced_cost(arc)));
+                cheapest.into_iter().for_each(|&arc| tour.choose(arc));
+            }
+            tour.flow.balance();
+        }
+        keep_used(tour);
+        // From its vertex nearest to the start, each part that is cut off follows a shortest way there until it meets another.
+        let (mut parts, toward_start) = (self.parts(&tour.flow), self.network.toward_start());
+        let mut toward = vec![None; self.network.vertices];
+        toward_start.iter().for_each(|&arc| toward[arcs[arc].from.index()] = Some(arc));
+        for mut vertex in toward_start
+            .iter()
+            .map(|&arc| arcs[arc].from)
+            .filter(|&from| self.is_visited(&tour.flow, from))
+            .collect_vec()
+        {
+            while let Some(arc) = toward[vertex.index()].filter(|_| !parts.equiv(vertex.index(), 0)) {
+                tour.choose(arc);
+                parts.union(vertex.index(), arcs[arc].to.index());
+                vertex = arcs[arc].to;
+            }
+        }
+        tour.flow.balance();
     }
 
     /// The arc that adds least, with the way back from it, among those that leave a few promising vertices.
@@ -167,25 +209,35 @@ impl<'a> Postman<'a> {
         Some(best.1)
     }
 
+    fn unmet(&self, flow: &Flow) -> impl Iterator<Item = &[ArcId]> {
+        self.choices
+            .keys()
+            .map(|demand| &self.choices[demand])
+            .filter(|arcs| arcs.iter().all(|&arc| flow.amount(arc) == 0))
+    }
+
+    /// The vertices that a circulation joins.
+    fn parts(&self, flow: &Flow) -> UnionFind<usize> {
+        let mut parts = UnionFind::new(self.network.vertices);
+        let used = self.network.arcs.iter().filter(|&(id, _)| flow.amount(id) > 0);
+        used.for_each(|(_, arc)| _ = parts.union(arc.from.index(), arc.to.index()));
+        parts
+    }
+
+    fn is_visited(&self, flow: &Flow, vertex: Vertex) -> bool {
+        self.network.leaving(vertex).iter().any(|&(arc, _)| flow.amount(arc) > 0)
+    }
+
     /// Sets of arcs of which a solution takes one, and `flow` takes none.
     fn missed(&self, flow: &Flow, budget: &mut Budget) -> Vec<Vec<ArcId>> {
-        let arcs = &self.network.arcs;
-        budget.spend(arcs.len() / 2 + self.choices.keys().len());
-        let choices = self.choices.keys().map(|demand| &self.choices[demand]);
-        let unmet =
-            choices.filter(|arcs| arcs.iter().all(|&arc| flow.amount(arc) == 0)).map(<[ArcId]>::to_vec).collect_vec();
+        budget.spend(self.network.arcs.len() / 2 + self.choices.keys().len());
+        let unmet = self.unmet(flow).map(<[ArcId]>::to_vec).collect_vec();
         if !unmet.is_empty() {
             return unmet;
         }
-        let mut parts = UnionFind::<usize>::new(self.network.vertices);
-        let mut is_visited = vec![false; self.network.vertices];
-        for (_, arc) in arcs.iter().filter(|&(id, _)| flow.amount(id) > 0) {
-            parts.union(arc.from.index(), arc.to.index());
-            is_visited[arc.from.index()] = true;
-        }
-        let part = parts.into_labeling();
+        let part = self.parts(flow).into_labeling();
         let adrift = (0..part.len())
-            .filter(|&vertex| is_visited[vertex] && part[vertex] != part[0])
+            .filter(|&vertex| part[vertex] != part[0] && self.is_visited(flow, Vertex::new(vertex)))
             .sorted_by_key(|&vertex| part[vertex]);
         let ways_out = |vertex: usize| {
             let part = &part;
