@@ -28,8 +28,9 @@ type Situation = (ActionId, Vec<RuleId>, Vec<Option<Value>>);
 pub struct Arguments<'a> {
     stepper: &'a Stepper<'a>,
     data: DataChoice,
-    /// By action: whether its arguments end up where a guard, an invariant or a range check reads them.
-    is_kept: SecondaryMap<ActionId, bool>,
+    /// By action: whether its arguments end up where a guard, an invariant or a range check reads them, or go to
+    /// several parts at once.
+    each_matters: SecondaryMap<ActionId, bool>,
     known: FxHashMap<Situation, Rc<[Vec<Value>]>>,
     pub is_sampled: bool,
     /// Whether the samples stand for every value.
@@ -43,26 +44,23 @@ impl<'a> Arguments<'a> {
         let mut arguments = Self {
             stepper,
             data,
-            is_kept: kept_actions(stepper.model),
+            each_matters: kept_actions(stepper.model),
             known: FxHashMap::default(),
             is_sampled: false,
             is_exact: true,
             questions: 0,
         };
         let model = stepper.model;
-        for action in model
-            .actions
-            .keys()
-            .filter(|&action| model.sources[action] == Source::Tester && arguments.count(action).is_none())
-            .collect_vec()
+        let has_parameters = |action: &ActionId| !model.signatures[*action].is_empty();
+        for action in
+            model.actions.keys().filter(|&action| model.sources[action] == Source::Tester).filter(has_parameters)
         {
-            let parts = model
-                .rules
-                .values()
-                .filter(|rule| rule.interaction.input == Some(action))
-                .map(|rule| model.part_of(rule.take[0]));
-            arguments.is_sampled = true;
-            arguments.is_exact &= !arguments.is_kept[action] && parts.dedup().count() == 1;
+            let rules = model.rules.values().filter(|rule| rule.interaction.input == Some(action));
+            arguments.each_matters[action] |= !rules.map(|rule| model.part_of(rule.take[0])).all_equal();
+            if arguments.count(action).is_none() {
+                arguments.is_sampled = true;
+                arguments.is_exact &= !arguments.each_matters[action];
+            }
         }
         arguments
     }
@@ -71,7 +69,7 @@ impl<'a> Arguments<'a> {
     fn count(&self, action: ActionId) -> Option<u128> {
         let count =
             self.stepper.model.signatures[action].iter().try_fold(1_u128, |count, of| count.checked_mul(of.size()?));
-        count.filter(|&count| count <= if self.is_kept[action] { MOST_LISTED_IF_KEPT } else { MOST_LISTED })
+        count.filter(|&count| count <= if self.each_matters[action] { MOST_LISTED_IF_KEPT } else { MOST_LISTED })
     }
 
     /// Everything that can happen next in a state, apart from inputs that none of its rules has.
@@ -250,6 +248,7 @@ fn mishaps(model: &Model, rule: &Rule) -> Vec<Term> {
     let (part, mut mishaps) = (&model.parts[model.part_of(rule.take[0])], Vec::new());
     for data in rule.data.iter() {
         mishaps.extend(data.arguments.iter().flatten().filter_map(|argument| argument.term.divides_by_zero()));
+        mishaps.extend(model.unsafe_deliveries(rule).map(|(value, of)| outside(value, of)));
         for effect in &data.effects {
             if let Effect::Assign { variable, value, is_safe, .. } = effect {
                 mishaps.extend(value.divides_by_zero());

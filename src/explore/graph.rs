@@ -214,10 +214,19 @@ impl Graph {
     }
 
     /// Ends the edges of the next node, which start at the index `first`, after adding what they leave to be refused.
-    pub(super) fn close_node(&mut self, model: &Model, first: usize, refusals: Refusals, conditions: &mut Conditions) {
+    ///
+    /// `left_out` are the node's steps that have no edge, by input and condition. They are taken, and so not refused.
+    pub(super) fn close_node(
+        &mut self,
+        model: &Model,
+        (first, left_out): (usize, &[(Option<ActionId>, Condition)]),
+        refusals: Refusals,
+        conditions: &mut Conditions,
+    ) {
         let node = NodeId::new(self.leaving.keys().len());
         if refusals == Refusals::Unspecified {
-            let offered = self.edges.values().as_slice()[first..].iter().filter_map(|edge| edge.input).collect_vec();
+            let kept = self.edges.values().as_slice()[first..].iter().filter_map(|edge| edge.input);
+            let offered = kept.chain(left_out.iter().filter_map(|&(input, _)| input)).collect_vec();
             for input in model
                 .actions
                 .keys()
@@ -232,7 +241,8 @@ impl Graph {
         // A product that can take an internal step may already have left the node, so it need not refuse anything there.
         let edges = &mut self.edges.values_mut().into_slice()[first..];
         if edges.iter().any(Edge::is_refusal) {
-            let moves_on = conditions.or(edges.iter().filter(|edge| edge.input.is_none()).map(|edge| edge.condition));
+            let steps = edges.iter().map(|edge| (edge.input, edge.condition)).chain(left_out.iter().copied());
+            let moves_on = conditions.or(steps.filter(|(input, _)| input.is_none()).map(|(_, condition)| condition));
             edges
                 .iter_mut()
                 .filter(|edge| edge.is_refusal())

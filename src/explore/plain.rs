@@ -84,7 +84,7 @@ impl Graph {
                     }
                 }
             }
-            self.close_node(model, first, refusals, conditions);
+            self.close_node(model, (first, &[]), refusals, conditions);
         }
     }
 }

@@ -129,7 +129,9 @@ impl Space<'_> {
         while let Some(state) = self.states.get_index(graph.nodes.len()).cloned() {
             let (node, first) = (graph.add_node(model, &state.tokens, self.conditions), graph.edges.len());
             let extra = self.extra.get(&state).cloned().unwrap_or_default();
+            let mut left_out = Vec::new();
             for stimulus in self.arguments.stimuli(&state, self.conditions).into_iter().chain(extra).unique() {
+                let input = if let Stimulus::Action(action, _) = stimulus { Some(action) } else { None };
                 let run = |forks: &mut Forks| {
                     stepper
                         .step(&state, &stimulus, forks)
@@ -141,18 +143,22 @@ impl Space<'_> {
                 for (outcome, condition) in outcomes.into_iter().filter(|&(_, condition)| condition != Condition::FALSE)
                 {
                     match outcome {
-                        Err(Fault::TooLarge) => graph.is_whole = false,
+                        Err(Fault::TooLarge) => {
+                            graph.is_whole = false;
+                            left_out.push((input, condition));
+                        }
                         Err(fault) => {
                             graph.faults.push(FaultySpot { node, condition, stimulus: Some(stimulus.clone()), fault })
                         }
                         Ok((step, measured)) => {
                             let is_wanted = exploration.refusals != Refusals::Omitted || !measured.is_empty();
-                            let can_be_refused = matches!(stimulus, Stimulus::Action(action, _) if model.sources[action] == Source::Tester);
+                            let can_be_refused = input.is_some_and(|action| model.sources[action] == Source::Tester);
                             let to = if most.is_some() {
                                 Some(self.states.insert_full(step.to.clone()).0)
                             } else {
                                 self.states.get_index_of(&step.to)
                             };
+                            left_out.extend(to.is_none().then_some((input, condition)));
                             if let Some(to) = to.filter(|_| !step.firings.is_empty() || (is_wanted && can_be_refused)) {
                                 marker.record(graph.edges.next_key(), measured, &stimulus, &step);
                                 graph.edges.push(edge([node, NodeId::new(to)], condition, &stimulus, step));
@@ -161,7 +167,7 @@ impl Space<'_> {
                     }
                 }
             }
-            graph.close_node(model, first, exploration.refusals, self.conditions);
+            graph.close_node(model, (first, &left_out), exploration.refusals, self.conditions);
             let work = graph.edges.len().max(tried / 4) + EDGES_PER_QUESTION * self.arguments.questions;
             if most.is_some_and(|most| {
                 self.states.len() > most || work > EDGES_PER_NODE * most.max(Exploration::MOST_NODES)

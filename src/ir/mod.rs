@@ -10,7 +10,7 @@ use smol_str::SmolStr;
 
 pub use crate::check::{Effect, Invariant, RuleData, Timer, Variable};
 use crate::logic::Condition;
-use crate::logic::data::{Owner, Type};
+use crate::logic::data::{Owner, Term, Type};
 use crate::source::Span;
 
 macro_rules! ids {
@@ -140,6 +140,20 @@ impl Model {
             && self.parts[0].invariants.is_empty()
             && self.timers.is_empty()
             && self.rules.values().all(|rule| rule.data.is_none())
+    }
+
+    /// The arguments that a rule sends to other parts and that may not fit, each with the type that it must have.
+    pub fn unsafe_deliveries<'a>(&'a self, rule: &'a Rule) -> impl Iterator<Item = (&'a Term, &'a Type)> {
+        let outputs = rule.interaction.outputs.iter().zip(rule.data.iter().flat_map(|data| &data.arguments));
+        let delivered = outputs.filter(|(_, arguments)| !arguments.is_empty()).filter_map(|(name, arguments)| {
+            let (action, _) =
+                self.actions.iter().find(|&(id, other)| self.sources[id] == Source::Part && other == name)?;
+            Some(arguments.iter().zip(&self.signatures[action]))
+        });
+        delivered
+            .flatten()
+            .filter(|(sent, of)| of.hull(&sent.of).as_ref() != Some(*of))
+            .map(|(sent, of)| (&sent.term, of))
     }
 
     /// The index of the part that a place is in.

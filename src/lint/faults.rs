@@ -86,12 +86,15 @@ fn spelled(model: &Model, action: Option<ActionId>, arguments: &[Value]) -> Stri
     if arguments.is_empty() { name.to_owned() } else { format!("{name}({})", arguments.iter().format(", ")) }
 }
 
-/// How many assignments and invariants the types alone do not make safe.
+/// How many assignments, deliveries and invariants the types alone do not make safe.
 fn risks(model: &Model) -> usize {
     let effects = model.rules.values().flat_map(|rule| &rule.data).flat_map(|data| &data.effects);
     let assignments = effects
         .filter_map(|effect| if let Effect::Assign { is_safe: false, span, .. } = effect { Some(span) } else { None });
-    assignments.unique().count() + model.parts.iter().map(|part| part.invariants.len()).sum::<usize>()
+    let deliveries = model.rules.values().filter(|rule| model.unsafe_deliveries(rule).next().is_some());
+    assignments.unique().count()
+        + deliveries.map(|rule| rule.span).unique().count()
+        + model.parts.iter().map(|part| part.invariants.len()).sum::<usize>()
 }
 
 /// False only if it is plain from the text that no step has a fault.

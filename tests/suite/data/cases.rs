@@ -147,6 +147,16 @@ fn unspecified_inputs_are_tried_in_each_state() {
 }
 
 #[test]
+fn an_input_is_not_refused_where_the_search_of_an_endless_model_stops() {
+    let spec = "machine A { var n: int = 0; initial state S { tick { n := n + 1; } } }
+    machine B { initial state Q { tick; go -> R when A.n == 400; } state R; }
+    machine Both = A || B;";
+    let suite = build(spec, "--cover unspecified --allow-partial");
+    let refused = steps(&suite).filter(|step| step["refused"] == true).map(|step| &step["action"]);
+    assert_eq!(refused.dedup().collect_vec(), ["go"]);
+}
+
+#[test]
 fn a_timer_that_another_must_beat_never_expires() {
     let spec = "machine M {
         timer Quick = 10ms..20ms; timer Slow = 30ms..40ms;

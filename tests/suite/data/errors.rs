@@ -81,6 +81,16 @@ fn a_fault_that_only_one_wide_value_causes_is_found() {
 }
 
 #[test]
+fn a_wide_value_that_another_part_cannot_take_is_found() {
+    let run = check(
+        "machine A { initial state S { put(n: int 0..4294967295) / pass(n); } }
+        machine B { initial state S { pass(n: int 0..10); } }
+        machine Both = A || B;",
+    );
+    assert!(run.stderr.contains("[E030] Error: `pass` can leave its range"), "{run}");
+}
+
+#[test]
 fn deliveries_in_a_circle() {
     assert_snapshot!(check(
         "machine A { initial state S { serve / ping; pong / ping; } }

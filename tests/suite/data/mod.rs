@@ -2,6 +2,9 @@
 
 mod cases;
 mod errors;
+mod interpreter;
+mod oracle;
+mod random;
 
 use serde_json::Value;
 
