@@ -57,6 +57,10 @@ pub mod lint;
 
 pub mod emit;
 
+#[cfg(all(feature = "run", unix))]
+#[expect(clippy::disallowed_methods)]
+pub mod run;
+
 pub mod driver;
 
 #[cfg(feature = "cli")]

@@ -12,7 +12,11 @@ mod import;
 mod products;
 mod progress;
 mod report;
+#[cfg(unix)]
+mod run;
 mod settings;
+#[cfg(unix)]
+mod simulate;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -42,6 +46,12 @@ enum Command {
     Explore(explore::Arguments),
     /// Draw a model or the features, for Graphviz
     Graph(graph::Arguments),
+    /// Test a real system through an adapter
+    #[cfg(unix)]
+    Run(Box<run::Arguments>),
+    /// Act as one product, for `run` or at a prompt
+    #[cfg(unix)]
+    Simulate(Box<simulate::Arguments>),
     /// Print another tool's file as .spl
     Import(import::Arguments),
     /// Lay out .spl files in the standard way
@@ -67,6 +77,8 @@ enum Status {
     InputErrors = 1,
     WrongUsage = 2,
     Undecided = 3,
+    TestFailed = 4,
+    Inconclusive = 5,
 }
 
 /// A command's status. It is `Err` when the command stopped early, having said why.
@@ -83,6 +95,10 @@ pub fn main() -> ExitCode {
         Command::Cover(arguments) => cover::run(&arguments),
         Command::Explore(arguments) => explore::run(&arguments),
         Command::Graph(arguments) => graph::run(&arguments),
+        #[cfg(unix)]
+        Command::Run(arguments) => run::run(&arguments),
+        #[cfg(unix)]
+        Command::Simulate(arguments) => simulate::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),
         Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),

@@ -36,6 +36,11 @@ impl Progress {
         Self { bar, started: Instant::now() }
     }
 
+    /// Writes something to the terminal that the bar is on.
+    pub fn aside<T>(&self, write: impl FnOnce() -> T) -> T {
+        if self.bar.length().is_some() { self.bar.suspend(write) } else { write() }
+    }
+
     /// Takes the bar off the terminal, before anything else is written there.
     pub fn clear(&self) {
         self.bar.finish_and_clear();

@@ -3,6 +3,7 @@
 mod csv;
 mod diagram;
 mod dot;
+mod gherkin;
 mod measurement;
 mod text;
 mod traces;
@@ -12,7 +13,7 @@ use std::io::{self, Write};
 pub use diagram::write_feature_diagram;
 pub use dot::{Paint, write_model};
 pub use measurement::write_measurement;
-pub use text::{Plain, write_product};
+pub use text::{Plain, Spelled, write_product};
 
 use crate::ir::Model;
 use crate::logic::{Conditions, FeatureModel};
@@ -30,6 +31,8 @@ pub enum Format {
     Traces,
     /// One row per step
     Csv,
+    /// A Cucumber feature, with a scenario for each test
+    Gherkin,
     /// The model for Graphviz, painted by what the suite takes
     Dot,
 }
@@ -41,6 +44,7 @@ impl Format {
             Self::Json => "json",
             Self::Traces => "traces",
             Self::Csv => "csv",
+            Self::Gherkin => "feature",
             Self::Dot => "dot",
         }
     }
@@ -68,6 +72,7 @@ pub fn write_suites(format: Format, suites: &[(&Suite, Subject)], out: &mut impl
             }
             Format::Traces => traces::write(suite, out)?,
             Format::Csv => csv::write(suite, index == 0, out)?,
+            Format::Gherkin => gherkin::write(suite, index, suites.len(), out)?,
             Format::Dot => write_model(subject, Paint { product: None, suite: Some(suite) }, out)?,
         }
     }

@@ -70,7 +70,7 @@ fn write_test(test: &Test, out: &mut impl Write) -> io::Result<()> {
 }
 
 /// A step in the words of the language: `Idle: order / pour -> Serving`.
-struct Spelled<'a>(&'a Step);
+pub struct Spelled<'a>(pub &'a Step);
 
 impl std::fmt::Display for Spelled<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

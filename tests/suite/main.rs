@@ -17,5 +17,7 @@ mod families;
 mod importing;
 mod products;
 mod project;
+#[cfg(unix)]
+mod running;
 mod sampling;
 mod syntax;

@@ -1,0 +1,183 @@
+//! `splc run`
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use clap::Args;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::disk::{Disk, Staged};
+use super::progress::Progress;
+use super::settings::SettingFlags;
+use super::{Input, Outcome, Status, report};
+use crate::driver::{BuildRequest, Compiler, PlannedSuite, Project, RunRequest};
+use crate::logic::Observer;
+use crate::run::{Batch, Behaviour, Campaign, Results, Shard, Timing, parse_duration, write_junit, write_result};
+use crate::source::closest;
+use crate::suite::{Product, Test};
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
+    /// The adapter: a program and its arguments. No shell is used
+    #[arg(last = true, required = true, value_name = "ADAPTER")]
+    adapter: Vec<OsString>,
+    /// Only this test; may be given several times
+    #[arg(long, value_name = "NAME")]
+    test: Vec<String>,
+    /// How long to wait for each answer
+    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = parse_duration)]
+    timeout: Duration,
+    /// How much later than the model says a timer may be seen to expire
+    #[arg(long, value_name = "TIME", default_value = "100ms", value_parser = parse_duration)]
+    slack: Duration,
+    /// Run so many adapters at once
+    #[arg(short, long, value_name = "N", default_value = "1")]
+    jobs: NonZeroUsize,
+    /// Run only the Kth of N equal parts
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    /// Do not look for a shorter test after a failure
+    #[arg(long)]
+    no_shrink: bool,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Print the results as one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    target: Target,
+}
+
+/// What `run` and `simulate` must agree on.
+#[derive(Args)]
+pub struct Target {
+    /// The product: a declared name, a configuration file, or the name of one of the suite's products
+    #[arg(long, value_name = "NAME")]
+    product: Option<String>,
+    /// Take the suites that were saved as JSON in this file, and build none
+    #[arg(long, value_name = "FILE", conflicts_with = "SettingFlags")]
+    tests: Option<String>,
+    /// Only this suite; may be given several times
+    #[arg(long, value_name = "NAME")]
+    suite: Vec<String>,
+    /// Only this model
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Multiply the model's timers by this
+    #[arg(long, value_name = "FACTOR", default_value = "1", value_parser = factor)]
+    pub time_scale: f64,
+    #[command(flatten)]
+    settings: SettingFlags,
+}
+
+impl Target {
+    pub fn request(&self) -> RunRequest {
+        let (suites, model, product) = (self.suite.clone(), self.model.clone(), self.product.clone());
+        let suites = BuildRequest { suites, model, product, flags: self.settings.flags() };
+        RunRequest { suites, saved: self.tests.clone() }
+    }
+}
+
+fn factor(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|factor: &f64| factor.is_finite() && *factor > 0.0).ok_or("expected a number above 0")
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let progress = Progress::start();
+    let mut compiler = Compiler::new(&Disk).observed_by(&progress);
+    let project = compiler.load(&arguments.input.file, arguments.input.features.as_deref());
+    let mut project = report::finish(&mut compiler, project)?;
+    let plan = compiler.plan(&mut project, &arguments.target.request());
+    progress.clear();
+    let plan = report::finish(&mut compiler, plan)?;
+    check_test_names(&plan, &arguments.test)?;
+    if arguments.target.tests.is_none() {
+        plan.iter().for_each(|planned| report::say(planned.built.suite.summary()));
+    }
+    let mut batches: Vec<_> = plan.iter().flat_map(|planned| batches(&project, planned, arguments)).collect();
+    arguments.shard.iter().for_each(|shard| shard.narrow(&mut batches));
+    // Adapters have process groups of their own, so a signal that ends splc would not reach them.
+    let signalled = Arc::new(AtomicBool::new(progress.interrupted()));
+    for signal in [SIGINT, SIGTERM] {
+        _ = signal_hook::flag::register(signal, Arc::clone(&signalled));
+    }
+    let campaign = Campaign {
+        batches: &batches,
+        sources: compiler.sources(),
+        command: &arguments.adapter,
+        timing: Timing { timeout: arguments.timeout, slack: arguments.slack, scale: arguments.target.time_scale },
+        jobs: arguments.jobs.get(),
+        shrinks: !arguments.no_shrink,
+        is_interrupted: &|| signalled.load(Ordering::Relaxed),
+    };
+    conclude(&watch(&campaign, arguments.json), arguments)
+}
+
+fn check_test_names(plan: &[PlannedSuite], names: &[String]) -> Result<(), Status> {
+    let known = || plan.iter().flat_map(|planned| planned.built.suite.tests.iter()).map(|test| test.name.clone());
+    let Some(name) = names.iter().find(|&name| known().all(|known| known != name)) else { return Ok(()) };
+    let known: Vec<_> = known().collect();
+    let hint = closest(name, known.iter().map(|name| name.as_str())).map(|near| format!("; did you mean `{near}`?"));
+    let hint = hint.unwrap_or_else(|| "; a suite's tests depend on `--product` and on its settings".to_owned());
+    Err(report::fail(Status::WrongUsage, format_args!("there is no test `{name}`{hint}")))
+}
+
+fn batches<'a>(project: &'a Project, planned: &'a PlannedSuite, arguments: &Arguments) -> Vec<Batch<'a>> {
+    let (suite, is_saved) = (&planned.built.suite, arguments.target.tests.is_some());
+    let takes_any = is_saved && arguments.target.product.is_some();
+    let batch = |product: &crate::check::Product| {
+        let behaviour = Behaviour::new(project.subject(planned.built.model), &product.features);
+        let is_chosen = |test: &Test| {
+            (arguments.test.is_empty() || arguments.test.iter().any(|name| test.name == name))
+                && (test.products.contains(&product.name.text) || (takes_any && behaviour.can_run(&test.steps)))
+        };
+        let chosen = suite.tests.iter().map(|test| is_chosen(&test)).collect();
+        let features = project.spec.features.names_in(&product.features).cloned().collect();
+        let product = Product { name: product.name.text.clone(), features, size: None };
+        Batch { suite, product, behaviour, chosen, is_saved }
+    };
+    planned.products.iter().map(batch).collect()
+}
+
+/// Runs the tests, and shows each result as it comes. A reader that goes away does not stop them.
+fn watch(campaign: &Campaign, is_quiet: bool) -> Results {
+    let (progress, total, mut done) = (Progress::start(), campaign.count_tests() as u64, 0);
+    let shares_terminal = io::stdout().is_terminal();
+    let results = campaign.run(|result| {
+        let mut text = Vec::new();
+        let mut show = || write_result(result, &mut text).and_then(|()| io::stdout().write_all(&text));
+        if !is_quiet {
+            _ = if shares_terminal { progress.aside(show) } else { show() };
+        }
+        done += 1;
+        progress.progress("running tests", done, total);
+    });
+    progress.clear();
+    results
+}
+
+fn conclude(results: &Results, arguments: &Arguments) -> Outcome {
+    let written = arguments.junit.iter().try_for_each(|path| {
+        let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+        folder.and_then(|()| Staged::write(path, |out| write_junit(results, out))?.commit()).map_err(|error| {
+            report::fail(Status::InputErrors, format_args!("cannot write `{}`: {error}", path.display()))
+        })
+    });
+    if arguments.json {
+        report::print_json_lines([results])?;
+    }
+    report::say(results.summary);
+    match results.summary {
+        summary if summary.fail > 0 => Ok(Status::TestFailed),
+        summary if summary.is_success() => written.map(|()| Status::Done),
+        _ => Ok(Status::Inconclusive),
+    }
+}

@@ -1,0 +1,72 @@
+//! A suite as a Cucumber feature. Steps come in a few fixed sentences, and every name in them is a JSON string.
+
+use std::io::{self, Write};
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::Plain;
+use crate::suite::{Step, Suite, Test};
+
+/// A file holds one feature, so each of several suites is a rule of it.
+pub fn write(suite: &Suite, index: usize, suites: usize, out: &mut impl Write) -> io::Result<()> {
+    let (heading, indent) = if suites == 1 { ("Feature", "  ") } else { ("\n  Rule", "    ") };
+    if suites > 1 && index == 0 {
+        writeln!(out, "Feature: {suites} suites")?;
+    }
+    writeln!(out, "{heading}: {} for {}", Plain(&suite.suite), Plain(&suite.model))?;
+    write_description(suite.doc.as_deref(), indent, out)?;
+    for product in &suite.products {
+        let features = product.features.iter().map(|name| Plain(name)).format(", ");
+        writeln!(out, "{indent}> Product {}: {features}", Plain(&product.name))?;
+    }
+    suite.tests.iter().try_for_each(|test| write_scenario(&test, indent, out))
+}
+
+/// The mark keeps a line that starts with a keyword from being read as one.
+fn write_description(doc: Option<&str>, indent: &str, out: &mut impl Write) -> io::Result<()> {
+    doc.iter().flat_map(|doc| doc.lines()).try_for_each(|line| writeln!(out, "{indent}> {}", Plain(line.trim())))
+}
+
+fn write_scenario(test: &Test, indent: &str, out: &mut impl Write) -> io::Result<()> {
+    let products = test.products.iter().map(|name| format!("@product:{}", tag(name)));
+    let tags = test.tags.iter().map(|name| format!("@{}", tag(name))).chain(products).join(" ");
+    writeln!(out, "\n{indent}{tags}\n{indent}Scenario: {}", Plain(&test.name))?;
+    let indent = format!("{indent}  ");
+    write_description(test.doc.as_deref(), &indent, out)?;
+    writeln!(out, "{indent}Given a product with {}", json!(test.condition))?;
+    writeln!(out, "{indent}And the system is at its start")?;
+    test.steps.iter().try_for_each(|step| write_step(step, &indent, out))
+}
+
+fn write_step(step: &Step, indent: &str, out: &mut impl Write) -> io::Result<()> {
+    // A comment that is not the first line of a file cannot be taken for the `# language:` header.
+    for line in step.doc.iter().flat_map(|doc| doc.lines()) {
+        writeln!(out, "{indent}# {}", Plain(line.trim()))?;
+    }
+    match &step.action {
+        Some(action) => writeln!(out, "{indent}When I send {}", json!(action))?,
+        None => writeln!(out, "{indent}When the system moves on by itself")?,
+    }
+    if step.refused {
+        writeln!(out, "{indent}Then the system refuses it")?;
+    } else if step.expect.is_empty() {
+        writeln!(out, "{indent}Then the system is silent")?;
+    }
+    step.expect.iter().enumerate().try_for_each(|(index, output)| {
+        let keyword = if index == 0 { "Then" } else { "And" };
+        writeln!(out, "{indent}{keyword} the system outputs {}", json!(output.name))
+    })
+}
+
+/// What would end a tag, or start another, is percent-encoded.
+fn tag(name: &str) -> String {
+    let encode = |c: char| {
+        if c.is_whitespace() || c.is_control() || "@#%()\\".contains(c) {
+            c.to_string().bytes().map(|byte| format!("%{byte:02X}")).collect()
+        } else {
+            c.to_string()
+        }
+    };
+    name.chars().map(encode).collect()
+}

@@ -1,0 +1,28 @@
+//! Running tests against a real system through an adapter, and standing in for such a system.
+//!
+//! A [`Campaign`] hands tests to adapters. A test that goes as written passes without a look at the model. When it does
+//! not, the model decides between a failure and a path that was merely another one.
+
+mod adapter;
+mod behaviour;
+mod campaign;
+mod execute;
+mod history;
+mod junit;
+mod lines;
+mod prompt;
+mod protocol;
+mod results;
+mod shrink;
+mod simulator;
+mod text;
+mod timing;
+
+pub use behaviour::Behaviour;
+pub use campaign::{Batch, Campaign, Shard};
+pub use junit::write_junit;
+pub use prompt::converse;
+pub use results::{Results, Summary, TestResult, Verdict};
+pub use simulator::{Simulator, serve};
+pub use text::write_result;
+pub use timing::{Timing, parse_duration};

@@ -1,0 +1,138 @@
+//! What a run found, as data. Its JSON form is `splc-results/1`.
+
+use std::fmt;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use serde::Serialize;
+use smol_str::SmolStr;
+
+use crate::source::{Sources, Span};
+use crate::suite::{Product, Step, counted};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Pass,
+    /// The system did what the model does not allow.
+    Fail,
+    /// The system did nothing wrong, but the test could not be finished.
+    Inconclusive,
+    /// The adapter broke.
+    Error,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "format", rename = "splc-results/1")]
+pub struct Results {
+    pub summary: Summary,
+    pub products: Vec<Product>,
+    pub results: Vec<TestResult>,
+}
+
+/// How many tests ended each way. A test counts once for each product.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Summary {
+    pub pass: usize,
+    pub fail: usize,
+    pub inconclusive: usize,
+    pub error: usize,
+    /// Those left when the run was interrupted, or the adapter could not be started.
+    pub not_run: usize,
+    pub steps: usize,
+    pub seconds: f64,
+}
+
+/// One test on one product.
+#[derive(Clone, Debug, Serialize)]
+pub struct TestResult {
+    pub suite: SmolStr,
+    pub model: SmolStr,
+    pub product: SmolStr,
+    pub test: SmolStr,
+    pub tags: Vec<SmolStr>,
+    pub verdict: Verdict,
+    /// How many steps were begun.
+    pub steps: usize,
+    pub seconds: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<Box<Problem>>,
+    /// The failure of a shorter test.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shorter: Option<Box<Problem>>,
+}
+
+/// Why a test did not pass.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Problem {
+    pub message: String,
+    /// The steps so far. The last is the one that went wrong.
+    pub steps: Vec<Arc<Step>>,
+    #[serde(flatten)]
+    pub difference: Option<Difference>,
+    #[serde(flatten)]
+    pub location: Option<Location>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Difference {
+    pub expected: String,
+    pub actual: String,
+}
+
+/// Where the last step is written.
+#[derive(Clone, Debug, Serialize)]
+pub struct Location {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    /// The rest of that line.
+    pub source: String,
+}
+
+impl Location {
+    pub fn of(span: Span, sources: &Sources) -> Self {
+        let file = &sources[span.file];
+        let (line, column) = file.position(span.start);
+        let rest = file.text.get(span.start as usize..).unwrap_or_default();
+        let source = super::adapter::excerpt(rest.lines().next().unwrap_or_default().trim());
+        Self { file: file.path.display().to_string(), line, column, source }
+    }
+}
+
+impl Summary {
+    pub(super) fn of(results: &[TestResult], planned: usize, seconds: f64) -> Self {
+        let count = |verdict| results.iter().filter(|result| result.verdict == verdict).count();
+        Self {
+            pass: count(Verdict::Pass),
+            fail: count(Verdict::Fail),
+            inconclusive: count(Verdict::Inconclusive),
+            error: count(Verdict::Error),
+            not_run: planned - results.len(),
+            steps: results.iter().map(|result| result.steps).sum(),
+            seconds,
+        }
+    }
+
+    /// Whether there were tests, and all of them passed.
+    pub fn is_success(&self) -> bool {
+        self.pass > 0 && self.fail + self.inconclusive + self.error + self.not_run == 0
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let counts = [
+            (self.pass, "passed"),
+            (self.fail, "failed"),
+            (self.inconclusive, "inconclusive"),
+            (self.error, "spoilt by the adapter"),
+            (self.not_run, "not run"),
+        ];
+        let parts = counts.iter().filter(|&&(count, _)| count > 0).map(|(count, what)| format!("{count} {what}"));
+        match counts.iter().map(|(count, _)| count).sum::<usize>() {
+            0 => write!(f, "no test ran"),
+            tests => write!(f, "{}, {}: {}", counted(tests, "test"), counted(self.steps, "step"), parts.format(", ")),
+        }
+    }
+}

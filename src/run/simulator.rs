@@ -1,0 +1,156 @@
+//! A model standing in for the system. Where the model has a choice it takes the transition written first, it takes
+//! internal steps as soon as it can, and a timer expires as early as it may.
+
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::sync::Arc;
+use std::time::Instant;
+
+use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
+
+use super::behaviour::{Behaviour, Cue, State};
+use super::lines::{Lines, NoLine, Patience};
+use super::protocol::{Answer, Reply, Request};
+use crate::emit::Subject;
+use crate::logic::Assignment;
+use crate::suite::Step;
+
+/// The most internal steps in a row.
+const MOST_INTERNAL: usize = 100_000;
+
+pub struct Simulator<'a> {
+    pub(super) behaviour: Behaviour<'a>,
+    pub(super) state: State,
+    /// The running timers, and when each expires.
+    pub(super) timers: Vec<(SmolStr, Instant)>,
+    scale: f64,
+}
+
+impl<'a> Simulator<'a> {
+    /// `scale` is what the model's timers are multiplied by.
+    pub fn new(subject: Subject<'a>, product: &Assignment, scale: f64) -> Self {
+        let behaviour = Behaviour::new(subject, product);
+        Self { state: behaviour.initial(), behaviour, timers: Vec::new(), scale }
+    }
+
+    /// Goes back to the start, and gives the internal steps from there.
+    pub(super) fn reset(&mut self) -> Vec<Arc<Step>> {
+        (self.state, self.timers) = (self.behaviour.initial(), Vec::new());
+        self.settle()
+    }
+
+    /// The step for a cue and the internal steps after it; none if it is refused.
+    pub(super) fn react(&mut self, cue: &Cue) -> Vec<Arc<Step>> {
+        self.take(cue).map_or_else(Vec::new, |step| [step].into_iter().chain(self.settle()).collect())
+    }
+
+    fn take(&mut self, cue: &Cue) -> Option<Arc<Step>> {
+        let way = self.behaviour.moves(&self.state, cue).into_iter().next()?;
+        let timers = self.behaviour.timers(&way.to, self.scale).into_iter().map(|(timer, range)| {
+            let kept = self
+                .timers
+                .iter()
+                .find(|(other, _)| *other == timer && !super::behaviour::starts(&way.step).contains(&timer));
+            kept.cloned().unwrap_or_else(|| (timer, Instant::now() + range.earliest))
+        });
+        (self.timers, self.state) = (timers.collect(), way.to);
+        Some(way.step)
+    }
+
+    /// Internal steps, until there is none or they come round.
+    fn settle(&mut self) -> Vec<Arc<Step>> {
+        let mut seen = FxHashSet::default();
+        let next = || self.take(&Cue::Internal).map(|step| (step, seen.insert(self.state.clone())));
+        let steps = std::iter::from_fn(next).take(MOST_INTERNAL);
+        itertools::Itertools::take_while_inclusive(steps, |&(_, is_new)| is_new).map(|(step, _)| step).collect()
+    }
+
+    /// Waits for a line, or else for the next timer.
+    pub(super) fn wait(&mut self, lines: &mut Lines<impl AsFd>) -> io::Result<Happening> {
+        let can_expire = |timer: &SmolStr| !self.behaviour.moves(&self.state, &Cue::Timeout(timer.clone())).is_empty();
+        let next = self.timers.iter().filter(|(timer, _)| can_expire(timer)).min_by_key(|&(_, expiry)| expiry).cloned();
+        let until = next.as_ref().map(|&(_, expiry)| expiry);
+        match (lines.next(Patience { until, is_interrupted: &|| false }), next) {
+            (Ok(line), _) => Ok(Happening::Line(line)),
+            (Err(NoLine::TimedOut), Some((timer, _))) => Ok(Happening::Steps(self.react(&Cue::Timeout(timer)))),
+            (Err(NoLine::TooLong), _) => Err(io::Error::other("a line of the input is too long")),
+            (Err(NoLine::Broken(error)), _) => Err(error),
+            (Err(_), _) => Ok(Happening::End),
+        }
+    }
+}
+
+pub(super) enum Happening {
+    Line(String),
+    /// A timer expired.
+    Steps(Vec<Arc<Step>>),
+    End,
+}
+
+/// Acts as an adapter until the input ends. Without a product, it is the one whose features each reset lists.
+pub fn serve(
+    subject: Subject,
+    product: Option<&Assignment>,
+    scale: f64,
+    input: impl AsFd,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let simulator = Simulator::new(subject, product.unwrap_or(&Assignment::from_fn(0, |_| false)), scale);
+    let mut server = Server { simulator, is_fixed: product.is_some(), features: None };
+    server.simulator.reset();
+    let mut lines = Lines::new(input);
+    loop {
+        let (answer, steps) = match server.simulator.wait(&mut lines)? {
+            Happening::Line(line) if line.is_empty() => continue,
+            Happening::Line(line) => match server.answer(&line) {
+                Ok((answer, steps)) => (Some(Reply::Answer(answer)), steps),
+                Err(error) => (Some(Reply::Error(error)), Vec::new()),
+            },
+            Happening::Steps(steps) => (None, steps),
+            Happening::End => return Ok(()),
+        };
+        let events = steps.iter().flat_map(|step| &step.expect).cloned().map(Reply::Event);
+        answer.into_iter().chain(events).try_for_each(|reply| reply.write(out))?;
+        out.flush()?;
+    }
+}
+
+struct Server<'a> {
+    simulator: Simulator<'a>,
+    /// Whether it stays the same product, whatever a reset says.
+    is_fixed: bool,
+    /// The features of the latest reset.
+    features: Option<Vec<SmolStr>>,
+}
+
+impl Server<'_> {
+    /// The answer, and the internal steps after it.
+    fn answer(&mut self, line: &str) -> Result<(Answer, Vec<Arc<Step>>), String> {
+        match serde_json::from_str(line).map_err(|error| format!("this is no request: {error}"))? {
+            Request::Reset { reset } => {
+                if !self.is_fixed && self.features.as_deref() != Some(&reset.features) {
+                    self.become_product(reset.features.into_owned())?;
+                }
+                Ok((Answer::Outputs(Vec::new()), self.simulator.reset()))
+            }
+            Request::Action { .. } if !self.is_fixed && self.features.is_none() => {
+                Err("there is no product yet: send a reset with features, or give `--product`".to_owned())
+            }
+            Request::Action { action, args } => {
+                let mut steps = self.simulator.react(&Cue::Input(action, args.into_owned())).into_iter();
+                let answer = steps.next().map_or(Answer::Refused, |step| Answer::Outputs(step.expect.clone()));
+                Ok((answer, steps.collect()))
+            }
+        }
+    }
+
+    fn become_product(&mut self, names: Vec<SmolStr>) -> Result<(), String> {
+        let subject = self.simulator.behaviour.subject;
+        let find = |name: &SmolStr| subject.features.find(name).ok_or_else(|| format!("there is no feature `{name}`"));
+        let on = names.iter().map(find).collect::<Result<FxHashSet<_>, _>>()?;
+        let product = Assignment::from_fn(subject.features.features.len(), |var| on.contains(&var));
+        (self.simulator, self.features) = (Simulator::new(subject, &product, self.simulator.scale), Some(names));
+        Ok(())
+    }
+}

@@ -1,0 +1,47 @@
+//! Time as a tester knows it: only ever between two bounds.
+
+use std::time::Duration;
+
+/// No wait is longer, which keeps sums of waits far from overflowing.
+const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
+
+/// How long a run waits.
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// For an answer, or for the outputs of an internal step.
+    pub timeout: Duration,
+    /// How much later than the model says a timer may be seen to expire.
+    pub slack: Duration,
+    /// What the model's timers are multiplied by.
+    pub scale: f64,
+}
+
+/// When something happened, counted from the start of a test, or how long a timer may run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Window {
+    pub earliest: Duration,
+    pub latest: Duration,
+}
+
+impl Window {
+    /// A timer's range, in real time.
+    pub fn of_timer(min_ms: f64, max_ms: f64, scale: f64) -> Self {
+        let real =
+            |ms: f64| Duration::try_from_secs_f64((ms * scale / 1000.0).max(0.0)).unwrap_or(LONGEST).min(LONGEST);
+        Self { earliest: real(min_ms), latest: real(max_ms) }
+    }
+
+    /// When a timer that started in this window expires.
+    pub fn after(self, timer: Self) -> Self {
+        Self { earliest: self.earliest + timer.earliest, latest: self.latest + timer.latest }
+    }
+}
+
+/// Reads `500ms`, `2s`, `1.5min`, or a number of seconds.
+pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
+    let units = [("ms", 0.001), ("s", 1.0), ("min", 60.0), ("", 1.0)];
+    let seconds =
+        units.iter().find_map(|(unit, size)| Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * size));
+    let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.map(|duration| duration.min(LONGEST)).ok_or("expected a time such as 500ms, 10s or 2min")
+}
