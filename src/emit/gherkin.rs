@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 
 use itertools::Itertools;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Plain;
-use crate::suite::{Step, Suite, Test};
+use crate::suite::{Step, Suite, Test, Wait};
 
 /// A file holds one feature, so each of several suites is a rule of it.
 pub fn write(suite: &Suite, index: usize, suites: usize, out: &mut impl Write) -> io::Result<()> {
@@ -44,19 +44,29 @@ fn write_step(step: &Step, indent: &str, out: &mut impl Write) -> io::Result<()>
     for line in step.doc.iter().flat_map(|doc| doc.lines()) {
         writeln!(out, "{indent}# {}", Plain(line.trim()))?;
     }
-    match &step.action {
-        Some(action) => writeln!(out, "{indent}When I send {}", json!(action))?,
-        None => writeln!(out, "{indent}When the system moves on by itself")?,
+    match (&step.wait, &step.action) {
+        (Some(Wait { timer, min_ms, max_ms }), _) => {
+            writeln!(out, "{indent}When the timer {} expires, {min_ms} to {max_ms} ms after its start", json!(timer))?;
+        }
+        (None, Some(action)) => writeln!(out, "{indent}When I send {}", message(action, &step.args))?,
+        (None, None) => writeln!(out, "{indent}When the system moves on by itself")?,
     }
-    if step.refused {
+    if step.unspecified {
+        writeln!(out, "{indent}Then the system refuses it or is silent")?;
+    } else if step.refused {
         writeln!(out, "{indent}Then the system refuses it")?;
     } else if step.expect.is_empty() {
         writeln!(out, "{indent}Then the system is silent")?;
     }
     step.expect.iter().enumerate().try_for_each(|(index, output)| {
         let keyword = if index == 0 { "Then" } else { "And" };
-        writeln!(out, "{indent}{keyword} the system outputs {}", json!(output.name))
-    })
+        writeln!(out, "{indent}{keyword} the system outputs {}", message(&output.name, &output.args))
+    })?;
+    step.starts.iter().try_for_each(|timer| writeln!(out, "{indent}And the timer {} starts", json!(timer)))
+}
+
+fn message(name: &str, args: &[Value]) -> String {
+    format!("{}{}{}", json!(name), if args.is_empty() { "" } else { " with " }, args.iter().format(", "))
 }
 
 /// What would end a tag, or start another, is percent-encoded.

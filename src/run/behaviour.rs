@@ -2,31 +2,37 @@
 
 use std::sync::Arc;
 
+use cranelift_entity::EntityRef;
 use itertools::Itertools;
-use serde_json::Value;
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::timing::Window;
+use crate::check::timeout_of;
 use crate::emit::Subject;
-use crate::explore::Lists;
-use crate::ir::{PlaceId, RuleId};
-use crate::logic::Assignment;
+pub use crate::explore::State;
+use crate::explore::{self, Chooser, Fault, InProduct, Stepper, Stimulus};
+use crate::ir::{ActionId, Source};
+use crate::logic::data::Value;
+use crate::logic::{Assignment, Condition};
 use crate::source::Span;
-use crate::suite::{Output, Step};
-
-pub type State = crate::ir::Tokens;
+use crate::suite::{Output, Step, wait};
 
 /// What sets off a step.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Cue {
-    Input(SmolStr, Vec<Value>),
+    Input(SmolStr, Vec<serde_json::Value>),
     Timeout(SmolStr),
     Internal,
 }
 
 impl Cue {
     pub fn of(step: &Step) -> Self {
-        step.action.clone().map_or(Self::Internal, |action| Self::Input(action, Vec::new()))
+        match (&step.wait, &step.action) {
+            (Some(wait), _) => Self::Timeout(wait.timer.clone()),
+            (None, Some(action)) => Self::Input(action.clone(), step.args.clone()),
+            (None, None) => Self::Internal,
+        }
     }
 }
 
@@ -37,65 +43,167 @@ pub struct Move {
     pub to: State,
 }
 
+/// Picks each of a product's rules in turn, over several runs of one step.
+struct EveryChoice<'a> {
+    product: InProduct<'a>,
+    /// For each choice of the current run: the option taken, and how many there were.
+    script: Vec<(usize, usize)>,
+    next: usize,
+}
+
+impl EveryChoice<'_> {
+    /// Says whether another run would go another way.
+    fn advance(&mut self) -> bool {
+        self.next = 0;
+        while self.script.pop_if(|(taken, count)| *taken + 1 >= *count).is_some() {}
+        self.script.last_mut().map(|(taken, _)| *taken += 1).is_some()
+    }
+}
+
+impl Chooser for EveryChoice<'_> {
+    fn has(&mut self, condition: Condition) -> bool {
+        self.product.has(condition)
+    }
+
+    fn pick(&mut self, options: &[Condition]) -> Option<usize> {
+        let open = options.iter().positions(|&option| self.product.has(option)).collect_vec();
+        if self.next == self.script.len() {
+            self.script.push((0, open.len()));
+        }
+        self.next += 1;
+        open.get(self.script[self.next - 1].0).copied()
+    }
+}
+
 pub struct Behaviour<'a> {
     pub subject: Subject<'a>,
-    rules: Lists<PlaceId, RuleId>,
+    product: Assignment,
+    stepper: Stepper<'a>,
+    actions: FxHashMap<&'a SmolStr, ActionId>,
 }
 
-pub fn output(name: SmolStr, _: Vec<Value>) -> Output {
-    Output { name }
-}
-
-pub fn starts(_: &Step) -> &[SmolStr] {
-    &[]
+/// For those who watch a clock: a state that does not say which of its running timers must expire first.
+pub fn in_real_time(mut state: State) -> State {
+    state.timers.iter_mut().flatten().for_each(|left| *left = explore::Window { min: 0, max: 0 });
+    state
 }
 
 impl<'a> Behaviour<'a> {
     pub fn new(subject: Subject<'a>, product: &Assignment) -> Self {
-        let (model, holds) = (subject.model, subject.conditions.evaluate(std::slice::from_ref(product)));
-        let rules =
-            model.rules.iter().filter(|(_, rule)| holds(rule.condition) & holds(model.guard.condition) & 1 == 1);
-        let rules = rules.map(|(id, rule)| (rule.take[0], id)).collect_vec();
-        Self { subject, rules: Lists::grouped(model.places.len(), rules.into_iter()) }
+        let actions = subject.model.actions.iter().map(|(action, name)| (name, action)).collect();
+        Self { subject, product: product.clone(), stepper: Stepper::new(subject.model), actions }
+    }
+
+    fn chooser(&self) -> InProduct<'_> {
+        InProduct { product: &self.product, conditions: self.subject.conditions }
     }
 
     pub(super) fn initial(&self) -> State {
-        self.subject.model.initial.clone()
+        self.stepper.initial()
     }
 
-    pub(super) fn describe(&self, state: &State) -> String {
-        self.subject.model.places[state[0]].name.to_string()
+    pub(super) fn describe(&self, state: &State) -> SmolStr {
+        match state.tokens[..] {
+            [only] => self.subject.model.places[only].name.clone(),
+            _ => state.tokens.iter().map(|&place| &self.subject.model.places[place].name).join(", ").into(),
+        }
     }
 
-    /// Every way to react. There is none if the cue is refused.
+    pub(super) fn variables(&self, state: &State) -> Vec<(&SmolStr, Value)> {
+        let variables = self.subject.model.variables.iter();
+        variables
+            .filter_map(|(id, it)| Some((&it.name, self.stepper.value(state, id, &mut self.chooser()).ok()?)))
+            .collect()
+    }
+
+    /// The ways to react, the one written first before the others. There is none if the cue is refused.
     pub(super) fn moves(&self, state: &State, cue: &Cue) -> Vec<Move> {
-        let model = self.subject.model;
-        let moves = self.rules[state[0]].iter().map(|&id| &model.rules[id]).filter_map(|rule| {
-            let action = rule.interaction.input.map(|input| model.actions[input].clone());
-            (action.clone().map_or(Cue::Internal, |action| Cue::Input(action, Vec::new())) == *cue)
-                .then(|| Step {
-                    from: model.places[state[0]].name.clone(),
-                    action,
-                    expect: rule.interaction.outputs.iter().map(|name| output(name.clone(), Vec::new())).collect(),
-                    to: model.places[rule.give[0]].name.clone(),
-                    via: Some(rule.name.clone()),
-                    ..Step::default()
-                })
-                .map(|step| Move { step: Arc::new(step), to: rule.give.clone() })
-        });
-        moves.collect()
+        self.outcomes(state, cue).flatten().collect()
     }
 
-    /// The inputs that some transition here waits for.
-    pub(super) fn inputs(&self, state: &State) -> Vec<SmolStr> {
+    /// As [`Self::moves`], one at a time, and with the model's own errors.
+    pub(super) fn outcomes<'s>(
+        &'s self,
+        state: &'s State,
+        cue: &Cue,
+    ) -> impl Iterator<Item = Result<Move, Fault>> + use<'s, 'a> {
+        self.stimuli(cue).into_iter().flat_map(move |stimulus| {
+            let (mut choice, mut is_open) =
+                (EveryChoice { product: self.chooser(), script: Vec::new(), next: 0 }, true);
+            let outcomes = std::iter::from_fn(move || {
+                let step = is_open.then(|| self.stepper.step(state, &stimulus, &mut choice))?;
+                is_open = choice.advance();
+                Some(step.map(|step| self.spell(state, &stimulus, step)).transpose())
+            });
+            outcomes.flatten()
+        })
+    }
+
+    fn stimuli(&self, cue: &Cue) -> Vec<Stimulus> {
         let model = self.subject.model;
-        let inputs = self.rules[state[0]].iter().filter_map(|&id| model.rules[id].interaction.input);
-        inputs.unique().map(|input| model.actions[input].clone()).collect()
+        let input = |name, args: &[serde_json::Value]| {
+            let action = *self.actions.get(name).filter(|&&action| model.sources[action] == Source::Tester)?;
+            let values = args.iter().map(Value::from_json).collect::<Option<Vec<_>>>()?;
+            (values.len() == model.signatures[action].len()).then_some(Stimulus::Action(action, values))
+        };
+        match cue {
+            _ if !self.chooser().has(model.guard.condition) => Vec::new(),
+            Cue::Input(name, args) => Vec::from_iter(input(name, args)),
+            Cue::Timeout(timer) => {
+                Vec::from_iter(self.actions.get(&timeout_of(timer)).map(|&action| Stimulus::Action(action, Vec::new())))
+            }
+            Cue::Internal => (0..model.parts.len()).map(Stimulus::Internal).collect(),
+        }
+    }
+
+    fn spell(&self, from: &State, stimulus: &Stimulus, taken: explore::Step) -> Option<Move> {
+        let (model, json) = (self.subject.model, |values: &[Value]| values.iter().map(Value::to_json).collect());
+        let via = taken.rules().next()?;
+        let (action, args) = match stimulus {
+            Stimulus::Action(action, values) => (Some(*action), json(values)),
+            Stimulus::Internal(_) => (None, Vec::new()),
+        };
+        let step = Step {
+            from: self.describe(from),
+            action: action.map(|action| model.actions[action].clone()),
+            args,
+            wait: action.and_then(|action| wait(model, action)),
+            expect: taken
+                .outputs
+                .iter()
+                .map(|(name, values)| Output { name: name.clone(), args: json(values) })
+                .collect(),
+            starts: taken.starts.iter().map(|&timer| model.timers[timer].name.clone()).collect(),
+            to: self.describe(&taken.to),
+            via: Some(model.rules[via].name.clone()),
+            also: taken.rules().skip(1).map(|rule| model.rules[rule].name.clone()).collect(),
+            ..Step::default()
+        };
+        Some(Move { step: Arc::new(step), to: taken.to })
+    }
+
+    /// The inputs that the product takes here, or may with the right arguments.
+    pub(super) fn inputs(&self, state: &State) -> Vec<ActionId> {
+        let model = self.subject.model;
+        let rules = self.stepper.active(state).map(|id| &model.rules[id]);
+        let inputs = rules.filter(|rule| self.chooser().has(rule.condition)).filter_map(|rule| rule.interaction.input);
+        let is_taken = |&input: &ActionId| {
+            !model.signatures[input].is_empty()
+                || self.outcomes(state, &Cue::Input(model.actions[input].clone(), Vec::new())).next().is_some()
+        };
+        inputs.filter(|&input| model.sources[input] == Source::Tester).unique().filter(is_taken).collect()
     }
 
     /// The timers that run, each with its range in real time.
-    pub(super) fn timers(&self, _: &State, scale: f64) -> Vec<(SmolStr, Window)> {
-        std::iter::empty().map(|(name, min, max)| (name, Window::of_timer(min, max, scale))).collect()
+    pub(super) fn timers(&self, state: &State, scale: f64) -> Vec<(SmolStr, Window)> {
+        let running = self.subject.model.timers.iter().filter(|(id, _)| state.timers[id.index()].is_some());
+        let range = |min: u64, max: u64| Window::of_timer(min as f64 / 1000.0, max as f64 / 1000.0, scale);
+        running.map(|(_, timer)| (timer.name.clone(), range(timer.min, timer.max))).collect()
+    }
+
+    /// Whether some transition here waits for a timer.
+    pub(super) fn awaits(&self, state: &State, timer: &SmolStr) -> bool {
+        self.outcomes(state, &Cue::Timeout(timer.clone())).flatten().next().is_some()
     }
 
     /// The ways to take a step of a test, whatever outputs it expects.
@@ -105,7 +213,7 @@ impl<'a> Behaviour<'a> {
             (false, _) => moves,
             (true, false) => Vec::new(),
             (true, true) => {
-                let here = SmolStr::from(self.describe(state));
+                let here = self.describe(state);
                 vec![Move { step: Arc::new(Step { from: here.clone(), to: here, ..step.clone() }), to: state.clone() }]
             }
         }

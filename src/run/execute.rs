@@ -13,7 +13,7 @@ use super::protocol::{Answer, Request, Reset};
 use super::results::{Difference, Problem, Verdict};
 use super::text::spell_outputs;
 use super::timing::{Timing, Window};
-use crate::suite::Step;
+use crate::suite::{Step, Wait};
 
 /// Why a test ends before its last step is through.
 enum Stop {
@@ -109,13 +109,13 @@ impl<'a, 'b> Execution<'a, 'b> {
         (self.begun, self.matched_before) = (self.begun + 1, self.matched);
         match cue {
             Cue::Input(action, args) => self.input(step, &Request::Action { action, args: args.into() })?,
-            Cue::Timeout(timer) => self.timeout(step, &timer, Window::default())?,
+            Cue::Timeout(_) => step.wait.iter().try_for_each(|wait| self.timeout(step, wait))?,
             Cue::Internal => {
                 let from = self.started.elapsed().max(self.quiet_until.unwrap_or_default());
                 self.await_outputs(step, from + self.timing.timeout)?;
             }
         }
-        self.timers.extend(super::behaviour::starts(step).iter().map(|timer| (timer.clone(), self.now)));
+        self.timers.extend(step.starts.iter().map(|timer| (timer.clone(), self.now)));
         Ok(())
     }
 
@@ -123,7 +123,8 @@ impl<'a, 'b> Execution<'a, 'b> {
         let (earliest, history) = (self.started.elapsed(), &mut self.history);
         let sent_after = history.outputs.len();
         let answer = self.adapter.ask(request, self.timing.timeout, |event| history.outputs.push(event))?;
-        let (answered_after, refused) = (history.outputs.len(), matches!(answer, Answer::Refused));
+        let is_ignored = step.unspecified && matches!(&answer, Answer::Outputs(outputs) if outputs.is_empty());
+        let (answered_after, refused) = (history.outputs.len(), is_ignored || matches!(answer, Answer::Refused));
         match answer {
             Answer::Outputs(outputs) => history.outputs.extend(outputs),
             Answer::Refused => {}
@@ -138,14 +139,14 @@ impl<'a, 'b> Execution<'a, 'b> {
         history.inputs.push(Exchange { step, when, sent_after, answered_after, ended_after, refused });
         match (is_as_expected, refused) {
             (true, _) => Ok(()),
-            (false, true) => Err(Stop::Deviation("a refusal".to_owned(), Ending::Open)),
-            (false, false) => Err(self.deviation("", Ending::Open)),
+            (false, true) if !is_ignored => Err(Stop::Deviation("a refusal".to_owned(), Ending::Open)),
+            (false, _) => Err(self.deviation("", Ending::Open)),
         }
     }
 
-    fn timeout(&mut self, step: &Step, timer: &SmolStr, range: Window) -> Result<(), Stop> {
-        let start = self.timers.get(timer).copied().unwrap_or(self.now);
-        self.now = start.after(range);
+    fn timeout(&mut self, step: &Step, wait: &Wait) -> Result<(), Stop> {
+        let start = self.timers.get(&wait.timer).copied().unwrap_or(self.now);
+        self.now = start.after(Window::of_timer(wait.min_ms, wait.max_ms, self.timing.scale)).not_before(self.now);
         let (earliest, due) = (self.now.earliest, self.now.latest + self.timing.slack);
         if step.expect.is_empty() {
             self.quiet_until = self.quiet_until.max(Some(due));
@@ -206,7 +207,11 @@ impl<'a, 'b> Execution<'a, 'b> {
 }
 
 fn expectation(step: Option<&Arc<Step>>) -> String {
-    match step {
+    match step.map(Arc::as_ref) {
+        Some(step) if step.unspecified => "a refusal, or no output".to_owned(),
+        Some(Step { wait: Some(wait), expect, .. }) => {
+            format!("{} after {}ms..{}ms", spell_outputs(expect), wait.min_ms, wait.max_ms)
+        }
         Some(step) if step.refused => "a refusal".to_owned(),
         Some(step) => spell_outputs(&step.expect),
         None => spell_outputs(&[]),

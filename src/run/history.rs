@@ -10,7 +10,7 @@ use std::time::Duration;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::behaviour::{Behaviour, Cue, Move, State};
+use super::behaviour::{Behaviour, Cue, Move, State, in_real_time};
 use super::timing::{Timing, Window};
 use crate::suite::{Output, Step};
 
@@ -97,7 +97,9 @@ impl Inquiry<'_> {
     }
 
     fn is_overdue(&self, at: &Situation, time: Duration) -> bool {
-        at.timers.iter().any(|(_, expiry)| expiry.latest + self.timing.slack <= time)
+        at.timers.iter().any(|(timer, expiry)| {
+            expiry.not_before(at.now).latest + self.timing.slack <= time && self.behaviour.awaits(&at.state, timer)
+        })
     }
 
     /// Internal steps and timeouts.
@@ -105,8 +107,8 @@ impl Inquiry<'_> {
         let next_input = self.history.inputs.get(at.inputs).map_or(self.end, |input| input.when.latest);
         let horizon = self.history.times.get(at.outputs).map_or(next_input, |&time| time.min(next_input));
         let timeouts = at.timers.iter().filter(|(_, expiry)| expiry.earliest <= horizon).map(|(timer, expiry)| {
-            let earliest = expiry.earliest.max(at.now.earliest);
-            (Cue::Timeout(timer.clone()), Window { earliest, latest: expiry.latest.min(horizon) })
+            let now = expiry.not_before(at.now);
+            (Cue::Timeout(timer.clone()), Window { latest: now.latest.min(horizon), ..now })
         });
         let moves = timeouts.chain([(Cue::Internal, at.now)]).flat_map(|(cue, now)| {
             self.behaviour.moves(&at.state, &cue).into_iter().filter_map(move |way| {
@@ -143,12 +145,9 @@ impl Inquiry<'_> {
             return None;
         }
         let timers = self.behaviour.timers(&to, self.timing.scale).into_iter().map(|(timer, range)| {
-            let kept = at
-                .timers
-                .iter()
-                .find(|(other, _)| *other == timer && !super::behaviour::starts(&step).contains(&timer));
+            let kept = at.timers.iter().find(|(other, _)| *other == timer && !step.starts.contains(&timer));
             kept.cloned().unwrap_or((timer, now.after(range)))
         });
-        Some(Situation { timers: timers.collect(), state: to, inputs: at.inputs, outputs, now })
+        Some(Situation { timers: timers.collect(), state: in_real_time(to), inputs: at.inputs, outputs, now })
     }
 }

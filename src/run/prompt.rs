@@ -12,6 +12,8 @@ use super::behaviour::Cue;
 use super::lines::Lines;
 use super::simulator::{Happening, Simulator};
 use crate::emit::{Plain, Spelled};
+use crate::ir::ActionId;
+use crate::logic::data::Type;
 use crate::source::closest;
 use crate::suite::Step;
 use crate::syntax::Quoted;
@@ -47,13 +49,29 @@ pub fn converse(mut simulator: Simulator, input: impl AsFd, out: &mut impl Write
 
 fn write_situation(Simulator { behaviour, state, timers, .. }: &Simulator, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "state: {}", Plain(&behaviour.describe(state)))?;
+    for (name, value) in behaviour.variables(state) {
+        writeln!(out, "var: {} = {value}", Plain(name))?;
+    }
+    let model = behaviour.subject.model;
+    let spell = |&input: &ActionId| match &model.signatures[input][..] {
+        [] => Quoted(&model.actions[input]).to_string(),
+        types => format!("{}({})", Quoted(&model.actions[input]), types.iter().map(spell_type).format(", ")),
+    };
     for (timer, expiry) in timers {
         let left = expiry.saturating_duration_since(Instant::now());
         writeln!(out, "timer: {} expires in {:.1}s", Quoted(timer), left.as_secs_f64())?;
     }
     match &behaviour.inputs(state)[..] {
         [] => writeln!(out, "inputs: none"),
-        inputs => writeln!(out, "inputs: {}", inputs.iter().map(|input| Quoted(input)).format(", ")),
+        inputs => writeln!(out, "inputs: {}", inputs.iter().map(spell).format(", ")),
+    }
+}
+
+fn spell_type(of: &Type) -> String {
+    if let Type::Enum { variants, .. } = of {
+        variants.iter().map(|name| Quoted(name)).join(" | ")
+    } else {
+        of.to_string()
     }
 }
 
@@ -71,7 +89,7 @@ fn obey(simulator: &mut Simulator, line: &str) -> Result<Vec<Arc<Step>>, String>
     match (simulator.react(&cue), cue) {
         (steps, _) if !steps.is_empty() => Ok(steps),
         (_, Cue::Timeout(timer)) => Err(format!("`{}` cannot expire now", Plain(&timer))),
-        _ => Err("refused".to_owned()),
+        (_, cue) => Err(simulator.fault(&cue).unwrap_or_else(|| "refused".to_owned())),
     }
 }
 

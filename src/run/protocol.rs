@@ -70,9 +70,7 @@ impl Reply {
         Ok(match keys? {
             _ if !line.starts_with('{') => return Err("is not a JSON object".to_owned()),
             Keys { error: Some(error), .. } => Self::Error(text(error)),
-            Keys { event: Some(name), args, .. } => {
-                Self::Event(super::behaviour::output(name, args.unwrap_or_default()))
-            }
+            Keys { event: Some(name), args, .. } => Self::Event(Output { name, args: args.unwrap_or_default() }),
             Keys { refused: Some(true), .. } => Self::Answer(Answer::Refused),
             Keys { ok: Some(false), saw, .. } => Self::Answer(Answer::NotOk(saw.map(text).unwrap_or_default())),
             Keys { outputs: Some(outputs), .. } => Self::Answer(Answer::Outputs(outputs)),
@@ -89,7 +87,7 @@ impl Reply {
             Self::Answer(Answer::Outputs(outputs)) => json!({ "outputs": outputs }),
             Self::Answer(Answer::Refused) => json!({ "refused": true }),
             Self::Answer(Answer::NotOk(saw)) => json!({ "ok": false, "saw": saw }),
-            Self::Event(output) => json!({ "event": output.name, "args": [] }),
+            Self::Event(output) => json!({ "event": output.name, "args": output.args }),
             Self::Error(error) => json!({ "error": error }),
         };
         writeln!(out, "{line}")

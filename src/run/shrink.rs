@@ -117,7 +117,11 @@ impl<'a, F: FnMut(&[Arc<Step>]) -> Option<Problem>> Shrinker<'a, F> {
                 let backwards = std::iter::successors(way, |&way: &usize| ways[way].0).collect_vec();
                 return Some(backwards.into_iter().rev().map(|way| Arc::clone(&ways[way].1)).collect());
             }
-            let plain = self.behaviour.inputs(&state).into_iter().map(|input| Cue::Input(input, Vec::new()));
+            let plain = self
+                .behaviour
+                .inputs(&state)
+                .into_iter()
+                .map(|input| Cue::Input(self.behaviour.subject.model.actions[input].clone(), Vec::new()));
             let cues = known.iter().cloned().chain(plain).chain([Cue::Internal]);
             for next in cues.flat_map(|cue| self.behaviour.moves(&state, &cue)) {
                 if seen.insert(next.to.clone()) {

@@ -9,10 +9,11 @@ use std::time::Instant;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::behaviour::{Behaviour, Cue, State};
+use super::behaviour::{Behaviour, Cue, State, in_real_time};
 use super::lines::{Lines, NoLine, Patience};
 use super::protocol::{Answer, Reply, Request};
 use crate::emit::Subject;
+use crate::explore::Fault;
 use crate::logic::Assignment;
 use crate::suite::Step;
 
@@ -45,16 +46,25 @@ impl<'a> Simulator<'a> {
         self.take(cue).map_or_else(Vec::new, |step| [step].into_iter().chain(self.settle()).collect())
     }
 
+    /// The error in the model that a cue runs into, if that is why it has no step.
+    pub(super) fn fault(&self, cue: &Cue) -> Option<String> {
+        Some(match self.behaviour.outcomes(&self.state, cue).next()?.err()? {
+            Fault::OutOfRange { name, value, of, .. } => {
+                format!("the model gives `{name}` {value}, which is no `{of}`")
+            }
+            Fault::DivisionByZero(_) => "the model divides by zero".to_owned(),
+            Fault::BrokenInvariant(_) => "the model breaks an invariant".to_owned(),
+            Fault::TooLarge => "a number in the model grows past 64 bits".to_owned(),
+        })
+    }
+
     fn take(&mut self, cue: &Cue) -> Option<Arc<Step>> {
-        let way = self.behaviour.moves(&self.state, cue).into_iter().next()?;
+        let way = self.behaviour.outcomes(&self.state, cue).next()?.ok()?;
         let timers = self.behaviour.timers(&way.to, self.scale).into_iter().map(|(timer, range)| {
-            let kept = self
-                .timers
-                .iter()
-                .find(|(other, _)| *other == timer && !super::behaviour::starts(&way.step).contains(&timer));
+            let kept = self.timers.iter().find(|(other, _)| *other == timer && !way.step.starts.contains(&timer));
             kept.cloned().unwrap_or_else(|| (timer, Instant::now() + range.earliest))
         });
-        (self.timers, self.state) = (timers.collect(), way.to);
+        (self.timers, self.state) = (timers.collect(), in_real_time(way.to));
         Some(way.step)
     }
 
@@ -68,7 +78,9 @@ impl<'a> Simulator<'a> {
 
     /// Waits for a line, or else for the next timer.
     pub(super) fn wait(&mut self, lines: &mut Lines<impl AsFd>) -> io::Result<Happening> {
-        let can_expire = |timer: &SmolStr| !self.behaviour.moves(&self.state, &Cue::Timeout(timer.clone())).is_empty();
+        let can_expire = |timer: &SmolStr| {
+            matches!(self.behaviour.outcomes(&self.state, &Cue::Timeout(timer.clone())).next(), Some(Ok(_)))
+        };
         let next = self.timers.iter().filter(|(timer, _)| can_expire(timer)).min_by_key(|&(_, expiry)| expiry).cloned();
         let until = next.as_ref().map(|&(_, expiry)| expiry);
         match (lines.next(Patience { until, is_interrupted: &|| false }), next) {
@@ -138,9 +150,12 @@ impl Server<'_> {
                 Err("there is no product yet: send a reset with features, or give `--product`".to_owned())
             }
             Request::Action { action, args } => {
-                let mut steps = self.simulator.react(&Cue::Input(action, args.into_owned())).into_iter();
-                let answer = steps.next().map_or(Answer::Refused, |step| Answer::Outputs(step.expect.clone()));
-                Ok((answer, steps.collect()))
+                let cue = Cue::Input(action, args.into_owned());
+                let mut steps = self.simulator.react(&cue).into_iter();
+                match steps.next() {
+                    Some(step) => Ok((Answer::Outputs(step.expect.clone()), steps.collect())),
+                    None => self.simulator.fault(&cue).map_or(Ok((Answer::Refused, Vec::new())), Err),
+                }
             }
         }
     }

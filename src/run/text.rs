@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::results::{Problem, TestResult, Verdict};
 use crate::emit::{Plain, Spelled};
-use crate::suite::{Output, counted};
+use crate::suite::{Args, Output, counted};
 use crate::syntax::Quoted;
 
 /// Of a longer test, only the end is shown. The JSON results have all of it.
@@ -56,6 +56,6 @@ impl fmt::Display for Problem {
 pub fn spell_outputs(outputs: &[Output]) -> String {
     match outputs {
         [] => "no output".to_owned(),
-        _ => outputs.iter().map(|output| Quoted(&output.name)).join(", "),
+        _ => outputs.iter().map(|output| format!("{}{}", Quoted(&output.name), Args(&output.args))).join(", "),
     }
 }

@@ -31,6 +31,10 @@ impl Window {
         Self { earliest: real(min_ms), latest: real(max_ms) }
     }
 
+    pub fn not_before(self, other: Self) -> Self {
+        Self { earliest: self.earliest.max(other.earliest), latest: self.latest.max(other.latest) }
+    }
+
     /// When a timer that started in this window expires.
     pub fn after(self, timer: Self) -> Self {
         Self { earliest: self.earliest + timer.earliest, latest: self.latest + timer.latest }

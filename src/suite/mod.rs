@@ -17,6 +17,6 @@ pub use list::{Packed, StepId, TestList};
 pub use matching::{Matcher, Mismatch};
 pub use measurement::{Finding, MeasuredGoal, MeasuredTest, Measurement, Survivor, SurvivorStep};
 pub use naming::{ProductNames, name_tests};
-pub use replay::{Replay, Steps};
+pub use replay::{Replay, Steps, wait};
 pub use saved::{read_products, read_suites, read_tests};
 pub use summary::{counted, measure, percentage};

@@ -154,7 +154,8 @@ fn offered(model: &Model) -> FxHashSet<(PlaceId, Option<ActionId>)> {
     model.rules.values().map(|rule| (rule.take[0], rule.interaction.input)).collect()
 }
 
-fn wait(model: &Model, action: ActionId) -> Option<Wait> {
+/// How long a tester waits for an action, if it is a timer's expiry.
+pub fn wait(model: &Model, action: ActionId) -> Option<Wait> {
     let Source::Timer(timer) = model.sources[action] else { return None };
     let timer = &model.timers[timer];
     Some(Wait { timer: timer.name.clone(), min_ms: timer.min as f64 / 1000.0, max_ms: timer.max as f64 / 1000.0 })

@@ -14,7 +14,8 @@ fn every_example_passes_on_each_of_its_products_and_fails_on_a_wrong_one() {
         let suites: Vec<serde_json::Value> = saved.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         let mut failures = Vec::new();
         for suite in &suites {
-            let flags = format!("{file} --tests saved.json --suite {}", suite["suite"].as_str().unwrap());
+            let flags =
+                format!("{file} --tests saved.json --time-scale 0.01 --suite {}", suite["suite"].as_str().unwrap());
             let run = |product: &str| {
                 let line = format!("run {flags} --json --no-shrink -- ./splc simulate {flags} {product}");
                 folder.run(&line)

@@ -1,6 +1,7 @@
 //! `splc run` and `splc simulate`, with the simulator and short shell scripts as adapters.
 
 mod adapters;
+mod data;
 mod examples;
 mod simulating;
 mod verdicts;
