@@ -11,12 +11,13 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::choice::Forks;
+use super::guards::{entry_guard, mishaps};
 use super::marks::probes;
-use super::{Chooser, State, Stepper, Stimulus};
+use super::{State, Stepper, Stimulus};
 use crate::check::DataChoice;
 use crate::ir::{ActionId, Effect, Model, Rule, RuleId, Source, VariableId};
-use crate::logic::data::{Arithmetic, Circuit, Comparison, Leaf, Symbol, Term, Type, Value};
-use crate::logic::{Answer, Condition, Conditions};
+use crate::logic::data::{Arithmetic, Circuit, Comparison, Leaf, Term, Type, Value};
+use crate::logic::{Answer, Conditions};
 
 /// All values are tried where there are at most so many; more where they are kept, since then each may matter later.
 const MOST_LISTED: u128 = 16;
@@ -219,46 +220,6 @@ impl<'a> Arguments<'a> {
     }
 }
 
-/// True when a value is outside a type of its kind.
-fn outside(value: &Term, of: &Type) -> Term {
-    let (size, min, max) = match *of {
-        Type::Int { min, max } => (value.clone(), min, max),
-        Type::Sequence { kind, min, max } => (Term::Length(kind, Box::new(value.clone())), min.into(), max.into()),
-        _ => return Term::TRUE.negated(),
-    };
-    Term::Any(vec![
-        Term::compare(Comparison::Less, size.clone(), Term::int(min)),
-        Term::compare(Comparison::Less, Term::int(max), size),
-    ])
-}
-
-/// A rule's guard, with the types of its parameters.
-pub(super) fn entry_guard(rule: &Rule) -> Term {
-    let Some(data) = &rule.data else { return Term::TRUE };
-    let types = data
-        .parameters
-        .iter()
-        .enumerate()
-        .map(|(index, of)| outside(&Term::Leaf(Leaf::Parameter(index)), of).negated());
-    Term::All(types.chain(data.when.iter().map(|(term, _)| term.clone())).collect())
-}
-
-/// Terms that are true when a rule's outputs or its block go wrong.
-fn mishaps(model: &Model, rule: &Rule) -> Vec<Term> {
-    let (part, mut mishaps) = (&model.parts[model.part_of(rule.take[0])], Vec::new());
-    for data in rule.data.iter() {
-        mishaps.extend(data.arguments.iter().flatten().filter_map(|argument| argument.term.divides_by_zero()));
-        mishaps.extend(model.unsafe_deliveries(rule).map(|(value, of)| outside(value, of)));
-        for effect in &data.effects {
-            if let Effect::Assign { variable, value, is_safe, .. } = effect {
-                mishaps.extend(value.divides_by_zero());
-                mishaps.extend((!is_safe).then(|| outside(value, &model.variables[part.variable(*variable)].of)));
-            }
-        }
-    }
-    mishaps
-}
-
 /// The terms of a rule whose values decide whether it fires, or whether that goes wrong.
 fn checked_terms(rule: &Rule) -> impl Iterator<Item = &Term> {
     rule.data.iter().flat_map(|data| {
@@ -321,24 +282,4 @@ fn kept_actions(model: &Model) -> SecondaryMap<ActionId, bool> {
                 .for_each(|action| is_kept[action] = true);
         }
     }
-}
-
-/// The products in which it is proved that no values of the right types satisfy a rule's guard.
-pub(super) fn is_never_true(model: &Model, rule: &Rule, conditions: &mut Conditions) -> Condition {
-    let Some((data, (guard, _))) = rule.data.as_ref().and_then(|data| Some((data, data.when.as_ref()?))) else {
-        return Condition::FALSE;
-    };
-    let (answers, _) = Forks::all(conditions, None, |forks| {
-        let (mut circuit, mut unknowns) = (Circuit::default(), FxHashMap::<Leaf, Symbol>::default());
-        let goal = circuit.term(guard, &mut |circuit, leaf| {
-            let of = match leaf {
-                Leaf::Feature(condition) => return circuit.constant(&Value::Bool(forks.has(condition))),
-                Leaf::Parameter(index) => &data.parameters[index],
-                _ => variable(model, leaf).map_or(&Type::Bool, |variable| &model.variables[variable].of),
-            };
-            unknowns.entry(leaf).or_insert_with(|| circuit.unknown(of)).clone()
-        });
-        circuit.solve(&goal).is_unsat()
-    });
-    conditions.or(answers.into_iter().filter_map(|(is_never, products)| is_never.then_some(products)))
 }

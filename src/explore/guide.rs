@@ -11,7 +11,7 @@ use cranelift_entity::EntityRef;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::arguments::is_never_true;
+use super::guards::{is_never_true, is_safe};
 use super::step::Firing;
 use super::unfold::Space;
 use super::{Exploration, InProduct, State, Step, Stimulus};
@@ -65,6 +65,7 @@ pub(super) fn walk_to_every_rule(space: &mut Space, exploration: &Exploration) {
         let mut guide =
             Guide { space, product, visits, kept: 1, open: open.clone(), pairs: exploration.pairs, room: &mut room };
         let missed = guide.run();
+        guide.seek_faults();
         open.into_iter().filter(|rule| !missed.contains(rule)).collect_vec()
     };
     exploration.products.iter().for_each(|product| _ = walk(space, product, &needs));
@@ -115,6 +116,37 @@ impl Guide<'_, '_> {
         }
         self.finish(at);
         missed
+    }
+
+    /// Adds to the graph steps that go wrong only with certain wide values given earlier.
+    fn seek_faults(&mut self) {
+        let model = self.space.stepper.model;
+        let has_invariants = model.parts.iter().any(|part| !part.invariants.is_empty());
+        let rules = model
+            .rules
+            .iter()
+            .filter(|(_, rule)| {
+                !self.space.arguments.is_exact && self.space.conditions.holds(rule.condition, self.product)
+            })
+            .collect_vec();
+        let risky = rules
+            .into_iter()
+            .filter(|(_, rule)| has_invariants || !is_safe(model, rule, self.space.conditions))
+            .map(|(id, _)| id)
+            .collect_vec();
+        if risky.is_empty() {
+            return;
+        }
+        self.search(&(0..self.kept).collect_vec(), &mut (NEAR / 10), &|_, _| 0, &|_| false);
+        for (links, mut stimuli) in risky.into_iter().filter_map(|rule| self.lift_fault(rule)).collect_vec() {
+            self.visits.truncate(self.kept);
+            if let Some(last) = stimuli.pop()
+                && let Some(before) = self.replay(&links, stimuli)
+            {
+                let before = self.keep(before);
+                self.space.keep(&self.visits[before].state, &last, &self.visits[before].state);
+            }
+        }
     }
 
     fn has_fired(&self, rule: RuleId) -> bool {

@@ -6,38 +6,49 @@
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
 
-use super::arguments::{entry_guard, variable};
+use super::arguments::variable;
+use super::guards::{entry_guard, outside};
 use super::guide::Guide;
 use super::step::Firing;
-use super::{InProduct, State, Stimulus};
-use crate::ir::{Effect, RuleId, Source};
-use crate::logic::data::{Circuit, Leaf, Symbol, Term, Value};
+use super::{Chooser, InProduct, State, Stepper, Stimulus};
+use crate::ir::{Effect, Rule, RuleId, Source};
+use crate::logic::data::{Circuit, Leaf, Symbol, Term, Type, Value};
 
 /// How many different paths are solved for one rule, and how long one may be.
 const MOST_PATHS: usize = 24;
 const LONGEST: usize = 200;
 
 /// One step of a path: where it starts, what causes it, and what fires.
-type Link = (State, Stimulus, Vec<Firing>);
+pub(super) type Link = (State, Stimulus, Vec<Firing>);
 
 impl Guide<'_, '_> {
     /// A visit at which `rule` has fired, by other arguments along the way to one of the visits there are.
     pub(super) fn lift(&mut self, rule: RuleId) -> Option<usize> {
-        if self.space.arguments.is_exact {
-            return None;
-        }
+        self.paths_to(rule).into_iter().find_map(|links| {
+            let stimuli = self.solve(&links, Aim::Fire)?;
+            self.replay(&links, stimuli)
+        })
+    }
+
+    /// A path whose last step takes `rule` and goes wrong, with the arguments that make it so.
+    pub(super) fn lift_fault(&mut self, rule: RuleId) -> Option<(Vec<Link>, Vec<Stimulus>)> {
+        self.paths_to(rule).into_iter().find_map(|links| self.solve(&links, Aim::Fail).map(|stimuli| (links, stimuli)))
+    }
+
+    /// Different paths that end with a rule, the shortest first.
+    fn paths_to(&mut self, rule: RuleId) -> Vec<Vec<Link>> {
         let source = self.space.stepper.model.rules[rule].take[0];
-        let ends = self.visits.iter().positions(|visit| visit.state.tokens.contains(&source)).take(100 * MOST_PATHS);
+        let visits = self.visits.iter().take_while(|_| !self.space.arguments.is_exact);
+        let ends = visits.positions(|visit| visit.state.tokens.contains(&source)).take(100 * MOST_PATHS);
         let paths = ends.filter_map(|end| Some((end, self.links_to(end)?)));
         let paths =
             paths.unique_by(|(_, links)| links.iter().flat_map(|link| &link.2).map(|firing| firing.rule).collect_vec());
-        paths.sorted_by_key(|(_, links)| links.len()).take(MOST_PATHS).find_map(|(end, links)| {
-            self.last_links(end, rule).into_iter().find_map(|last| {
-                let links = [&links[..], &[last]].concat();
-                let stimuli = self.solve(&links)?;
-                self.replay(&links, stimuli)
+        let shortest = paths.sorted_by_key(|(_, links)| links.len()).take(MOST_PATHS);
+        shortest
+            .flat_map(|(end, links)| {
+                self.last_links(end, rule).into_iter().map(move |last| [&links[..], &[last]].concat())
             })
-        })
+            .collect()
     }
 
     fn links_to(&self, mut end: usize) -> Option<Vec<Link>> {
@@ -82,7 +93,7 @@ impl Guide<'_, '_> {
         sending.unique_by(|link| link.2.iter().map(|firing| firing.rule).collect_vec()).collect()
     }
 
-    fn solve(&self, links: &[Link]) -> Option<Vec<Stimulus>> {
+    fn solve(&self, links: &[Link], aim: Aim) -> Option<Vec<Stimulus>> {
         let (stepper, model) = (self.space.stepper, self.space.stepper.model);
         let (mut circuit, mut chooser) =
             (Circuit::default(), InProduct { product: self.product, conditions: self.space.conditions });
@@ -90,60 +101,126 @@ impl Guide<'_, '_> {
             .variables
             .keys()
             .map(|id| Some(circuit.constant(&stepper.value(&links[0].0, id, &mut chooser).ok()?)));
-        let (mut values, mut unknowns): (Vec<Symbol>, _) = (initial.collect::<Option<_>>()?, Vec::new());
-        for (state, stimulus, firings) in links {
+        let values = initial.collect::<Option<_>>()?;
+        let mut run = Symbolic { stepper, circuit, chooser, state: links[0].0.clone(), values, faults: Vec::new() };
+        let mut unknowns = Vec::new();
+        for (index, (state, stimulus, firings)) in links.iter().enumerate() {
             let types = if let Stimulus::Action(action, _) = stimulus { &model.signatures[*action][..] } else { &[] };
-            let given = types.iter().map(|of| circuit.unknown(of)).collect_vec();
-            let (mut sent, mut state) = (Vec::<Vec<Vec<Symbol>>>::new(), state.clone());
+            let (given, mut sent) =
+                (types.iter().map(|of| run.circuit.unknown(of)).collect_vec(), Vec::<Vec<Vec<Symbol>>>::new());
+            run.state.clone_from(state);
             for firing in firings {
-                let rule = &model.rules[firing.rule];
                 let arguments = firing.cause.map_or(&given, |(firing, output)| &sent[firing][output]).clone();
-                let mut symbol = |circuit: &mut Circuit, term: &Term, values: &[Symbol]| {
-                    circuit.term(term, &mut |circuit, leaf| match (leaf, variable(model, leaf)) {
-                        (Leaf::Parameter(index), _) => arguments[index].clone(),
-                        (_, Some(variable)) => values[variable.index()].clone(),
-                        _ => circuit
-                            .constant(&stepper.read(leaf, &state, &[], &mut chooser).unwrap_or(Value::Bool(false))),
-                    })
-                };
-                let guard = symbol(&mut circuit, &entry_guard(rule), &values);
-                circuit.require(&guard);
-                let outputs = (0..rule.interaction.outputs.len())
-                    .map(|index| rule.data.iter().flat_map(move |data| &data.arguments[index]));
-                sent.push(
-                    outputs
-                        .map(|terms| terms.map(|argument| symbol(&mut circuit, &argument.term, &values)).collect())
-                        .collect(),
-                );
-                let part = model.part_of(rule.take[0]);
-                for effect in rule.data.iter().flat_map(|data| &data.effects) {
-                    if let Effect::Assign { variable, value, .. } = effect {
-                        let (id, value) = (model.parts[part].variable(*variable), symbol(&mut circuit, value, &values));
-                        values[id.index()] = circuit.narrowed(&value, &model.variables[id].of);
-                    }
-                }
-                state.tokens[part] = rule.give[0];
+                sent.push(run.fire(
+                    &model.rules[firing.rule],
+                    &arguments,
+                    if index + 1 == links.len() { aim } else { Aim::Fire },
+                ));
             }
             unknowns.push((given, types));
         }
-        let anything = circuit.constant(&Value::Bool(true));
-        let solution = circuit.solve(&anything).model()?;
+        let goal = run.goal(aim);
+        let solution = run.circuit.solve(&goal).model()?;
         let solved = links.iter().zip(unknowns).map(|((_, stimulus, _), (given, types))| match stimulus {
             Stimulus::Action(action, _) => Stimulus::Action(
                 *action,
-                given.iter().zip(types).map(|(unknown, of)| circuit.value(unknown, of, &solution)).collect(),
+                given.iter().zip(types).map(|(unknown, of)| run.circuit.value(unknown, of, &solution)).collect(),
             ),
             Stimulus::Internal(_) => stimulus.clone(),
         });
         Some(solved.collect())
     }
 
-    fn replay(&mut self, links: &[Link], stimuli: Vec<Stimulus>) -> Option<usize> {
+    pub(super) fn replay(&mut self, links: &[Link], stimuli: Vec<Stimulus>) -> Option<usize> {
         links.iter().zip(stimuli).try_fold(0, |at, ((_, _, firings), stimulus)| {
             let steps = self.space.steps(&self.visits[at].state, &stimulus, Some(self.product));
             let step =
                 steps.into_iter().find(|step| firings.iter().all(|firing| step.rules().contains(&firing.rule)))?;
             Some(self.visit(at, stimulus, step))
         })
+    }
+}
+
+/// What the last step of a path is to do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Aim {
+    Fire,
+    Fail,
+}
+
+/// A run whose variables hold circuits.
+struct Symbolic<'a> {
+    stepper: &'a Stepper<'a>,
+    circuit: Circuit,
+    chooser: InProduct<'a>,
+    /// Only its tokens count.
+    state: State,
+    values: Vec<Symbol>,
+    /// Truths, any of which makes the last step go wrong.
+    faults: Vec<Symbol>,
+}
+
+impl Symbolic<'_> {
+    fn symbol(&mut self, term: &Term, arguments: &[Symbol]) -> Symbol {
+        self.circuit.term(term, &mut |circuit, leaf| match (leaf, variable(self.stepper.model, leaf)) {
+            (Leaf::Parameter(index), _) => arguments[index].clone(),
+            (_, Some(variable)) => self.values[variable.index()].clone(),
+            _ => circuit
+                .constant(&self.stepper.read(leaf, &self.state, &[], &mut self.chooser).unwrap_or(Value::Bool(false))),
+        })
+    }
+
+    fn may_fail(&mut self, mishap: Option<Term>, arguments: &[Symbol]) {
+        let fault = mishap.map(|mishap| self.symbol(&mishap, arguments));
+        self.faults.extend(fault);
+    }
+
+    /// Requires a rule's guard, runs it, and gives the arguments of its outputs.
+    fn fire(&mut self, rule: &Rule, arguments: &[Symbol], aim: Aim) -> Vec<Vec<Symbol>> {
+        let (model, guard) = (self.stepper.model, entry_guard(rule));
+        let in_guard = guard.divides_by_zero().filter(|_| aim == Aim::Fail);
+        let is_tried = self.symbol(&Term::Any(in_guard.iter().cloned().chain([guard]).collect()), arguments);
+        self.circuit.require(&is_tried);
+        self.may_fail(in_guard, arguments);
+        let mut sent = vec![Vec::new(); rule.interaction.outputs.len()];
+        for (output, typed) in rule
+            .data
+            .iter()
+            .flat_map(|data| data.arguments.iter().enumerate())
+            .flat_map(|(output, terms)| terms.iter().map(move |typed| (output, typed)))
+        {
+            self.may_fail(typed.term.divides_by_zero().filter(|_| aim == Aim::Fail), arguments);
+            sent[output].push(self.symbol(&typed.term, arguments));
+        }
+        let misfits = model.unsafe_deliveries(rule).filter(|_| aim == Aim::Fail);
+        misfits.for_each(|(value, of)| self.may_fail(Some(outside(value, of)), arguments));
+        let part = model.part_of(rule.take[0]);
+        for effect in rule.data.iter().flat_map(|data| &data.effects) {
+            let Effect::Assign { variable, value, .. } = effect else { continue };
+            let (id, symbol) = (model.parts[part].variable(*variable), self.symbol(value, arguments));
+            let of = &model.variables[id].of;
+            if aim == Aim::Fail {
+                self.may_fail(value.divides_by_zero(), arguments);
+                self.may_fail((*of != Type::UNRANGED).then(|| outside(value, of)), arguments);
+            }
+            self.values[id.index()] = if aim == Aim::Fail { symbol } else { self.circuit.narrowed(&symbol, of) };
+        }
+        self.state.tokens[part] = rule.give[0];
+        sent
+    }
+
+    fn goal(&mut self, aim: Aim) -> Symbol {
+        if aim == Aim::Fire {
+            return self.symbol(&Term::TRUE, &[]);
+        }
+        for part in &self.stepper.model.parts {
+            let is_there = self.chooser.has(part.condition);
+            part.invariants
+                .iter()
+                .filter(|_| is_there)
+                .for_each(|invariant| self.may_fail(Some(invariant.term.clone().negated()), &[]));
+        }
+        let faults = std::mem::take(&mut self.faults);
+        self.symbol(&Term::Any((0..faults.len()).map(|index| Term::Leaf(Leaf::Parameter(index))).collect()), &faults)
     }
 }

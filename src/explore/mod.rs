@@ -3,6 +3,7 @@
 mod arguments;
 mod choice;
 mod graph;
+mod guards;
 mod guide;
 mod lift;
 mod lists;
@@ -13,5 +14,6 @@ mod unfold;
 
 pub use choice::{Chooser, InProduct};
 pub use graph::{Edge, EdgeId, Exploration, FaultySpot, Graph, MarkId, Node, NodeId, Refusals, Values};
+pub use guards::is_safe;
 pub use lists::Lists;
 pub use step::{Fault, State, Step, Stepper, Stimulus, Window};

@@ -4,7 +4,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use itertools::Itertools;
 use smallvec::smallvec;
 
-use super::arguments::is_never_true;
+use super::guards::is_never_true;
 use super::{Edge, Graph, NodeId, Refusals};
 use crate::ir::{Model, PlaceId, RuleId};
 use crate::logic::{Condition, Conditions};

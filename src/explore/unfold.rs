@@ -148,7 +148,8 @@ impl Space<'_> {
                             left_out.push((input, condition));
                         }
                         Err(fault) => {
-                            graph.faults.push(FaultySpot { node, condition, stimulus: Some(stimulus.clone()), fault })
+                            graph.faults.push(FaultySpot { node, condition, stimulus: Some(stimulus.clone()), fault });
+                            left_out.push((input, condition));
                         }
                         Ok((step, measured)) => {
                             let is_wanted = exploration.refusals != Refusals::Omitted || !measured.is_empty();

@@ -4,13 +4,13 @@ use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 
 use super::Inspection;
-use crate::explore::{EdgeId, Fault, FaultySpot, NodeId, Stimulus};
+use crate::explore::{EdgeId, Fault, FaultySpot, NodeId, Stimulus, is_safe};
 use crate::generate::Effort;
 use crate::generate::reach::Verdict;
 use crate::goals::{LegId, Move};
-use crate::ir::{ActionId, Effect, Model};
-use crate::logic::Assignment;
+use crate::ir::{ActionId, Model};
 use crate::logic::data::Value;
+use crate::logic::{Assignment, Conditions};
 use crate::source::{Code, Diagnostic, Span};
 
 impl Inspection<'_> {
@@ -35,7 +35,11 @@ impl Inspection<'_> {
                 Verdict::Unknown => unknown += 1,
             }
         }
-        let unproved = if graph.is_whole { 0 } else { risks(self.goals.model).saturating_sub(reported.len()) };
+        let unproved = if graph.is_whole {
+            0
+        } else {
+            risks(self.goals.model, self.search.conditions).saturating_sub(reported.len())
+        };
         self.unfinished(unknown.max(unproved), "whether a range or an invariant always holds");
     }
 
@@ -86,23 +90,14 @@ fn spelled(model: &Model, action: Option<ActionId>, arguments: &[Value]) -> Stri
     if arguments.is_empty() { name.to_owned() } else { format!("{name}({})", arguments.iter().format(", ")) }
 }
 
-/// How many assignments, deliveries and invariants the types alone do not make safe.
-fn risks(model: &Model) -> usize {
-    let effects = model.rules.values().flat_map(|rule| &rule.data).flat_map(|data| &data.effects);
-    let assignments = effects
-        .filter_map(|effect| if let Effect::Assign { is_safe: false, span, .. } = effect { Some(span) } else { None });
-    let deliveries = model.rules.values().filter(|rule| model.unsafe_deliveries(rule).next().is_some());
-    assignments.unique().count()
-        + deliveries.map(|rule| rule.span).unique().count()
+/// How many transitions and invariants are not safe by themselves.
+fn risks(model: &Model, conditions: &mut Conditions) -> usize {
+    let rules = model.rules.values().filter(|rule| rule.data.is_some());
+    rules.filter(|rule| !is_safe(model, rule, conditions)).unique_by(|rule| rule.span).count()
         + model.parts.iter().map(|part| part.invariants.len()).sum::<usize>()
 }
 
-/// False only if it is plain from the text that no step has a fault.
-pub(super) fn can_go_wrong(model: &Model) -> bool {
-    let data = || model.rules.values().flat_map(|rule| &rule.data);
-    let is_composed = model.parts.len() > 1;
-    risks(model) > 0
-        || model.variables.values().any(|variable| variable.initial.constant().is_none())
-        || data().any(|data| data.terms().any(|term| term.divides_by_zero().is_some()))
-        || data().any(|data| is_composed && data.arguments.iter().any(|arguments| !arguments.is_empty()))
+/// False only if it is proved, without exploring, that no step has a fault.
+pub(super) fn can_go_wrong(model: &Model, conditions: &mut Conditions) -> bool {
+    model.variables.values().any(|variable| variable.initial.constant().is_none()) || risks(model, conditions) > 0
 }

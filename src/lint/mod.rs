@@ -80,7 +80,7 @@ struct Inspection<'a> {
 }
 
 pub fn lint_model(family: Family, model: &Model, conditions: &mut Conditions, depth: Depth) -> Vec<Diagnostic> {
-    if depth == Depth::Errors && model.tags.is_empty() && !faults::can_go_wrong(model) {
+    if depth == Depth::Errors && model.tags.is_empty() && !faults::can_go_wrong(model, conditions) {
         return Vec::new();
     }
     let graph = Graph::new(

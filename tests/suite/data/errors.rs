@@ -98,3 +98,17 @@ machine B { initial state S { ping / pong; } }
 machine Both = A || B;"
     ));
 }
+
+#[test]
+fn a_guard_that_keeps_the_range_is_proof_enough_in_a_large_model() {
+    let spec = |guard: &str| {
+        format!(
+            "machine M {{ var n: int 0..4000000000 = 0;
+               initial state S {{ set(x: int 0..4000000000) {{ n := x; }} up when {guard} {{ n := n + 1; }} }} }}"
+        )
+    };
+    let check = |guard| crate::command::Folder::new().with("m.spl", spec(guard)).run("check --deny-warnings m.spl");
+    check("n < 4000000000").ends_with(0);
+    let unsafe_ = check("n > 5").ends_with(1);
+    assert!(unsafe_.stderr.contains("[E030]") && unsafe_.stderr.contains("after set(4000000000), up"), "{unsafe_}");
+}

@@ -1,0 +1,97 @@
+//! What can be said of a rule by itself, for all values of the right types and in whatever state.
+
+use rustc_hash::FxHashMap;
+
+use super::Chooser;
+use super::arguments::variable;
+use super::choice::Forks;
+use crate::ir::{Effect, Model, Rule};
+use crate::logic::data::{Circuit, Comparison, Leaf, Symbol, Term, Type, Value};
+use crate::logic::{Condition, Conditions};
+
+/// True when a value is outside a type of its kind.
+pub(super) fn outside(value: &Term, of: &Type) -> Term {
+    let (size, min, max) = match *of {
+        Type::Int { min, max } => (value.clone(), min, max),
+        Type::Sequence { kind, min, max } => (Term::Length(kind, Box::new(value.clone())), min.into(), max.into()),
+        _ => return Term::TRUE.negated(),
+    };
+    Term::Any(vec![
+        Term::compare(Comparison::Less, size.clone(), Term::int(min)),
+        Term::compare(Comparison::Less, Term::int(max), size),
+    ])
+}
+
+/// A rule's guard, with the types of its parameters.
+pub(super) fn entry_guard(rule: &Rule) -> Term {
+    let Some(data) = &rule.data else { return Term::TRUE };
+    let types = data
+        .parameters
+        .iter()
+        .enumerate()
+        .map(|(index, of)| outside(&Term::Leaf(Leaf::Parameter(index)), of).negated());
+    Term::All(types.chain(data.when.iter().map(|(term, _)| term.clone())).collect())
+}
+
+/// Terms that are true when a rule's outputs or its block go wrong, if every statement saw the values before the block.
+pub(super) fn mishaps(model: &Model, rule: &Rule) -> Vec<Term> {
+    let (part, mut mishaps) = (&model.parts[model.part_of(rule.take[0])], Vec::new());
+    for data in rule.data.iter() {
+        mishaps.extend(data.arguments.iter().flatten().filter_map(|argument| argument.term.divides_by_zero()));
+        mishaps.extend(model.unsafe_deliveries(rule).map(|(value, of)| outside(value, of)));
+        for effect in &data.effects {
+            if let Effect::Assign { variable, value, is_safe, .. } = effect {
+                mishaps.extend(value.divides_by_zero());
+                mishaps.extend((!is_safe).then(|| outside(value, &model.variables[part.variable(*variable)].of)));
+            }
+        }
+    }
+    mishaps
+}
+
+/// The products in which it is proved that no values satisfy a rule's guard.
+pub(super) fn is_never_true(model: &Model, rule: &Rule, conditions: &mut Conditions) -> Condition {
+    let guard = rule.data.as_ref().and_then(|data| data.when.as_ref());
+    guard.map_or(Condition::FALSE, |(guard, _)| refuted_in(model, rule, guard, conditions))
+}
+
+/// Whether it is proved that a rule's guard keeps its own terms from dividing by zero or leaving a range.
+pub fn is_safe(model: &Model, rule: &Rule, conditions: &mut Conditions) -> bool {
+    let (guard, owner) = (entry_guard(rule), model.parts[model.part_of(rule.take[0])].owner);
+    let mut assigned = Vec::new();
+    for effect in rule.data.iter().flat_map(|data| &data.effects) {
+        if let Effect::Assign { variable, value, is_safe, .. } = effect {
+            if (!is_safe || value.divides_by_zero().is_some()) && value.leaves().any(|leaf| assigned.contains(&leaf)) {
+                return false;
+            }
+            assigned.push(Leaf::Variable(owner, *variable));
+        }
+    }
+    let in_block = mishaps(model, rule).into_iter().map(|mishap| Term::All(vec![guard.clone(), mishap]));
+    let mut mishaps = guard.divides_by_zero().into_iter().chain(in_block);
+    mishaps.all(|mishap| {
+        let never = refuted_in(model, rule, &mishap, conditions);
+        conditions.and([rule.condition, !never]) == Condition::FALSE
+    })
+}
+
+/// The products in which no values of the right types make a term of a rule true.
+fn refuted_in(model: &Model, rule: &Rule, term: &Term, conditions: &mut Conditions) -> Condition {
+    let Some(data) = &rule.data else { return Condition::FALSE };
+    let (answers, is_every_product) = Forks::all(conditions, None, |forks| {
+        let (mut circuit, mut unknowns) = (Circuit::default(), FxHashMap::<Leaf, Symbol>::default());
+        let goal = circuit.term(term, &mut |circuit, leaf| {
+            let of = match leaf {
+                Leaf::Feature(condition) => return circuit.constant(&Value::Bool(forks.has(condition))),
+                Leaf::Parameter(index) => &data.parameters[index],
+                _ => variable(model, leaf).map_or(&Type::Bool, |variable| &model.variables[variable].of),
+            };
+            unknowns.entry(leaf).or_insert_with(|| circuit.unknown(of)).clone()
+        });
+        circuit.solve(&goal).is_unsat()
+    });
+    if is_every_product && answers.iter().all(|&(is_never, _)| is_never) {
+        return Condition::TRUE;
+    }
+    conditions.or(answers.into_iter().filter_map(|(is_never, products)| is_never.then_some(products)))
+}
