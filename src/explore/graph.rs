@@ -209,6 +209,21 @@ impl Graph {
         conditions.and(guards.chain([self.condition, self.nodes[self.end_of(path)].ends_if]))
     }
 
+    /// The graph without the steps in which a timer expires while another might do so first. `None` if it has none.
+    pub fn without_races(&self, model: &Model) -> Option<Self> {
+        let is_race = |edge: &Edge| {
+            let Some(crate::ir::Source::Timer(timer)) = edge.input.map(|action| model.sources[action]) else {
+                return false;
+            };
+            let timers = &self.states[edge.from.index()].timers;
+            let latest = timers[timer.index()].map_or(0, |window| window.max);
+            timers.iter().flatten().filter(|window| window.min <= latest).count() > 1
+        };
+        let mut calm = self.edges.values().any(is_race).then(|| Self { is_whole: false, ..self.clone() })?;
+        calm.edges.values_mut().filter(|edge| is_race(edge)).for_each(|edge| edge.condition = Condition::FALSE);
+        Some(calm)
+    }
+
     pub fn end_of(&self, path: &[EdgeId]) -> NodeId {
         path.last().map_or(Self::initial(), |&last| self.edges[last].to)
     }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use smol_str::SmolStr;
 
-use super::chosen::chosen_products;
+use super::chosen::{Chosen, chosen_products};
 use super::dead::Dead;
 use super::draft::Planner;
 use super::kept::keep;
@@ -74,7 +74,7 @@ impl Job<'_> {
 }
 
 pub fn generate(job: &Job, conditions: &mut Conditions) -> Result<Suite, Box<Diagnostic>> {
-    let Job { model, features, settings, .. } = *job;
+    let Job { model, settings, .. } = *job;
     if settings.cover.contains(&Criterion::Complete) {
         return super::conformance::complete_suite(job, conditions);
     }
@@ -87,22 +87,40 @@ pub fn generate(job: &Job, conditions: &mut Conditions) -> Result<Suite, Box<Dia
     let data = if tries_values { settings.data } else { DataChoice::Count(1) };
     let graph =
         Graph::new(model, conditions, &Exploration { data, products: &products, ..job.exploration(job.earlier) });
-    let is_taken = job.taken_rules(&graph, conditions);
+    // A test that bets on one of two racing timers may be inconclusive on a right system, so that is a last resort.
+    if let Some(calm) = graph.without_races(model) {
+        let suite = suite_on(job, (&calm, &scope), chosen.clone(), conditions)?;
+        if suite.coverage.undecided == 0 && suite.dropped.is_empty() {
+            return Ok(suite);
+        }
+    }
+    suite_on(job, (&graph, &scope), chosen, conditions)
+}
+
+fn suite_on(
+    job: &Job,
+    (graph, scope): (&Graph, &Scope),
+    chosen: Option<Vec<Chosen>>,
+    conditions: &mut Conditions,
+) -> Result<Suite, Box<Diagnostic>> {
+    let Job { model, features, settings, .. } = *job;
+    let products = chosen.iter().flatten().map(|chosen| chosen.product.clone()).collect_vec();
+    let is_taken = job.taken_rules(graph, conditions);
     let goals = Goals::new(
         model,
-        &graph,
-        &Inclusion { criteria: &settings.cover, scope: &scope, effort: settings.effort, is_taken: &is_taken },
+        graph,
+        &Inclusion { criteria: &settings.cover, scope, effort: settings.effort, is_taken: &is_taken },
     )?;
-    let replay = Replay { goals: &goals, scope: &scope };
+    let replay = Replay { goals: &goals, scope };
     let (kept, dropped) = keep(job, &replay, chosen.as_deref(), conditions);
-    let course = Course::new(&goals, &scope, &kept.iter().map(|test| (&test.path[..], test.condition)).collect_vec());
+    let course = Course::new(&goals, scope, &kept.iter().map(|test| (&test.path[..], test.condition)).collect_vec());
     let pricing = match settings.minimize {
-        Objective::Cost => Pricing::of_costs(model, &graph, kept.iter().map(|test| &test.path[..])),
+        Objective::Cost => Pricing::of_costs(model, graph, kept.iter().map(|test| &test.path[..])),
         objective => Pricing::of(objective),
     };
     let (limits, effort, seed) = (scope.limits, job.effort(), settings.seed);
-    let tours = Tours { course: &course, graph: &graph, limits, pricing: &pricing, effort, seed };
-    let search = Search::new((&course, &graph, limits), features, conditions, settings.within);
+    let tours = Tours { course: &course, graph, limits, pricing: &pricing, effort, seed };
+    let search = Search::new((&course, graph, limits), features, conditions, settings.within);
     let mut planner = Planner { job, search, tours, kept: &kept };
     let (mut plan, survey) = match chosen {
         None => fewest::plan(&mut planner),
@@ -116,6 +134,6 @@ pub fn generate(job: &Job, conditions: &mut Conditions) -> Result<Suite, Box<Dia
             ..LowerBound::default()
         };
     }
-    let outcomes = Outcomes { job, products: &products, goals: &goals, scope: &scope, course: &course, survey };
+    let outcomes = Outcomes { job, products: &products, goals: &goals, scope, course: &course, survey };
     assemble::suite(&outcomes, plan, (&kept, dropped), conditions)
 }

@@ -11,7 +11,9 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// The exit status of a suite for one product, run on a simulation of another.
 fn simulated(spec: &str, tested: &str, real: &str) -> i32 {
     let splc = env!("CARGO_BIN_EXE_splc");
-    let line = format!("run {spec} --suite Smoke --product {tested} -- '{splc}' simulate {spec} --product {real}");
+    let line = format!(
+        "run {spec} --suite Smoke --product {tested} --slack 1s --jobs 4 --no-shrink -- '{splc}' simulate {spec} --product {real}"
+    );
     let run = Folder::with_example(spec).run(&line);
     println!("{run}");
     run.status
