@@ -50,9 +50,6 @@ pub struct SampleRequest {
 }
 
 impl SampleRequest {
-    /// A minute or two on a model of thousands of features, where the default of 1 takes about a second.
-    pub const HIGH_EFFORT: u32 = 100;
-
     pub fn new(over: Vec<Var>, strength: usize) -> Self {
         Self { over, strength, given: Vec::new(), seed: 0, effort: 1 }
     }
