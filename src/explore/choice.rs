@@ -27,13 +27,37 @@ impl Chooser for InProduct<'_> {
     }
 }
 
+/// Steers several runs of one computation so that, between them, they take every option of every choice.
+#[derive(Default)]
+pub struct Script {
+    /// For each choice of the current run: the option taken, and how many there were.
+    choices: Vec<(usize, usize)>,
+    next: usize,
+}
+
+impl Script {
+    /// The option that this run takes at its next choice.
+    pub fn choose(&mut self, open: &[usize]) -> Option<usize> {
+        if self.next == self.choices.len() {
+            self.choices.push((0, open.len()));
+        }
+        self.next += 1;
+        open.get(self.choices[self.next - 1].0).copied()
+    }
+
+    /// Ends a run, and says whether another would go another way.
+    pub fn advance(&mut self) -> bool {
+        self.next = 0;
+        while self.choices.pop_if(|(taken, count)| *taken + 1 >= *count).is_some() {}
+        self.choices.last_mut().map(|(taken, _)| *taken += 1).is_some()
+    }
+}
+
 /// Gives every answer in turn, by running the same question again for each.
 pub struct Forks<'a> {
     conditions: &'a mut Conditions,
     product: Option<&'a Assignment>,
-    /// For each choice of the current run: the option taken, and how many there were.
-    script: Vec<(usize, usize)>,
-    next: usize,
+    script: Script,
     assumed: Vec<Condition>,
 }
 
@@ -49,14 +73,13 @@ impl<'a> Forks<'a> {
         mut run: impl FnMut(&mut Self) -> T,
     ) -> (Vec<(T, Condition)>, bool) {
         let (mut forks, mut outcomes) =
-            (Self { conditions, product, script: Vec::new(), next: 0, assumed: Vec::new() }, Vec::new());
+            (Self { conditions, product, script: Script::default(), assumed: Vec::new() }, Vec::new());
         while outcomes.len() < Self::MOST_RUNS {
             let outcome = run(&mut forks);
             outcomes.push((outcome, forks.conditions.and(forks.assumed.drain(..))));
-            forks.next = 0;
-            while forks.script.pop_if(|(taken, count)| *taken + 1 >= *count).is_some() {}
-            let Some((taken, _)) = forks.script.last_mut() else { return (outcomes, true) };
-            *taken += 1;
+            if !forks.script.advance() {
+                return (outcomes, true);
+            }
         }
         (outcomes, false)
     }
@@ -70,11 +93,7 @@ impl<'a> Forks<'a> {
         };
         let open: smallvec::SmallVec<[usize; 4]> =
             (0..options.len()).filter(|&index| is_open(options[index])).collect();
-        if self.next == self.script.len() {
-            self.script.push((0, open.len()));
-        }
-        let chosen = open.get(self.script[self.next].0).copied().unwrap_or(0);
-        self.next += 1;
+        let chosen = self.script.choose(&open).unwrap_or(0);
         self.assumed.push(options[chosen]);
         chosen
     }

@@ -177,10 +177,7 @@ impl Graph {
     }
 
     pub(super) fn add_node(&mut self, model: &Model, tokens: &Tokens, conditions: &mut Conditions) -> NodeId {
-        let name = match tokens[..] {
-            [only] => model.places[only].name.clone(),
-            _ => tokens.iter().map(|&place| &model.places[place].name).join(", ").into(),
-        };
+        let name = model.name_of(tokens);
         let unfinished = tokens.iter().filter(|&&place| !model.places[place].is_final);
         let is_absent = |&place| {
             Some(model.part_of(place))

@@ -12,7 +12,7 @@ mod plain;
 mod step;
 mod unfold;
 
-pub use choice::{Chooser, InProduct};
+pub use choice::{Chooser, InProduct, Script};
 pub use graph::{Edge, EdgeId, Exploration, FaultySpot, Graph, MarkId, Node, NodeId, Refusals, Values};
 pub use guards::is_safe;
 pub use lists::Lists;

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
@@ -31,6 +32,10 @@ pub struct Plan {
 }
 
 impl Candidate {
+    pub fn runs(&self, walk: &Walk) -> bool {
+        walk.legs.iter().all(|leg| self.legs.contains(leg.index()))
+    }
+
     pub fn layer(&self) -> Layer<'_> {
         Layer { legs: &self.legs, goals: &self.goals }
     }

@@ -115,10 +115,6 @@ fn survey_of(planner: &Planner, candidates: &[Candidate]) -> Survey {
     Survey { candidates: Vec::new(), reached, refuted }
 }
 
-fn runs(candidate: &Candidate, walk: &Walk) -> bool {
-    walk.legs.iter().all(|leg| candidate.legs.contains(leg.as_u32() as usize))
-}
-
 fn shared_tests(planner: &Planner, classes: &[Candidate]) -> Vec<Walk> {
     let tours = Tours { effort: Effort { shares: classes.len().div_ceil(4), ..planner.tours.effort }, ..planner.tours };
     let mut walks: Vec<Walk> = Vec::new();
@@ -126,7 +122,7 @@ fn shared_tests(planner: &Planner, classes: &[Candidate]) -> Vec<Walk> {
         let mut missing = class.goals.clone();
         walks
             .iter()
-            .filter(|walk| runs(class, walk))
+            .filter(|walk| class.runs(walk))
             .flat_map(|walk| tours.course.goals_on(&walk.legs))
             .for_each(|goal| missing.remove(goal));
         if !missing.is_clear() {
@@ -136,7 +132,7 @@ fn shared_tests(planner: &Planner, classes: &[Candidate]) -> Vec<Walk> {
     }
     // Every product gives up the same tests first, so a test that none needs is likely to go altogether.
     walks.sort_by_cached_key(|walk| {
-        (classes.iter().filter(|class| runs(class, walk)).count(), std::cmp::Reverse(walk.legs.len()))
+        (classes.iter().filter(|class| class.runs(walk)).count(), std::cmp::Reverse(walk.legs.len()))
     });
     let mut is_needed = FixedBitSet::with_capacity(walks.len());
     classes.iter().for_each(|class| is_needed.extend(needed(planner, &walks, class)));
@@ -145,7 +141,7 @@ fn shared_tests(planner: &Planner, classes: &[Candidate]) -> Vec<Walk> {
 
 /// The indices of tests that a product can run, without those, taken in order, that it can do without.
 fn needed(planner: &Planner, walks: &[Walk], candidate: &Candidate) -> Vec<usize> {
-    let mut runnable = walks.iter().positions(|walk| runs(candidate, walk)).collect_vec();
+    let mut runnable = walks.iter().positions(|walk| candidate.runs(walk)).collect_vec();
     let mut tally = Tally::new(planner.search.course, &candidate.goals, runnable.iter().map(|&index| &walks[index]));
     runnable.retain(|&index| !tally.give_up(&walks[index].legs));
     runnable

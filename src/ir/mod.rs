@@ -5,6 +5,7 @@
 //! one token for each of its parts.
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use itertools::Itertools;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
@@ -154,6 +155,14 @@ impl Model {
             .flatten()
             .filter(|(sent, of)| of.hull(&sent.of).as_ref() != Some(*of))
             .map(|(sent, of)| (&sent.term, of))
+    }
+
+    /// What a step calls the state with these tokens: the names of their places.
+    pub fn name_of(&self, tokens: &[PlaceId]) -> SmolStr {
+        match *tokens {
+            [only] => self.places[only].name.clone(),
+            _ => tokens.iter().map(|&place| &self.places[place].name).join(", ").into(),
+        }
     }
 
     /// The index of the part that a place is in.

@@ -11,7 +11,7 @@ use super::timing::Window;
 use crate::check::timeout_of;
 use crate::emit::Subject;
 pub use crate::explore::State;
-use crate::explore::{self, Chooser, Fault, InProduct, Stepper, Stimulus};
+use crate::explore::{self, Chooser, Fault, InProduct, Script, Stepper, Stimulus};
 use crate::ir::{ActionId, Source};
 use crate::logic::data::Value;
 use crate::logic::{Assignment, Condition};
@@ -46,18 +46,7 @@ pub struct Move {
 /// Picks each of a product's rules in turn, over several runs of one step.
 struct EveryChoice<'a> {
     product: InProduct<'a>,
-    /// For each choice of the current run: the option taken, and how many there were.
-    script: Vec<(usize, usize)>,
-    next: usize,
-}
-
-impl EveryChoice<'_> {
-    /// Says whether another run would go another way.
-    fn advance(&mut self) -> bool {
-        self.next = 0;
-        while self.script.pop_if(|(taken, count)| *taken + 1 >= *count).is_some() {}
-        self.script.last_mut().map(|(taken, _)| *taken += 1).is_some()
-    }
+    script: Script,
 }
 
 impl Chooser for EveryChoice<'_> {
@@ -67,11 +56,7 @@ impl Chooser for EveryChoice<'_> {
 
     fn pick(&mut self, options: &[Condition]) -> Option<usize> {
         let open = options.iter().positions(|&option| self.product.has(option)).collect_vec();
-        if self.next == self.script.len() {
-            self.script.push((0, open.len()));
-        }
-        self.next += 1;
-        open.get(self.script[self.next - 1].0).copied()
+        self.script.choose(&open)
     }
 }
 
@@ -103,10 +88,7 @@ impl<'a> Behaviour<'a> {
     }
 
     pub(super) fn describe(&self, state: &State) -> SmolStr {
-        match state.tokens[..] {
-            [only] => self.subject.model.places[only].name.clone(),
-            _ => state.tokens.iter().map(|&place| &self.subject.model.places[place].name).join(", ").into(),
-        }
+        self.subject.model.name_of(&state.tokens)
     }
 
     pub(super) fn variables(&self, state: &State) -> Vec<(&SmolStr, Value)> {
@@ -128,11 +110,10 @@ impl<'a> Behaviour<'a> {
         cue: &Cue,
     ) -> impl Iterator<Item = Result<Move, Fault>> + use<'s, 'a> {
         self.stimuli(cue).into_iter().flat_map(move |stimulus| {
-            let (mut choice, mut is_open) =
-                (EveryChoice { product: self.chooser(), script: Vec::new(), next: 0 }, true);
+            let (mut choice, mut is_open) = (EveryChoice { product: self.chooser(), script: Script::default() }, true);
             let outcomes = std::iter::from_fn(move || {
                 let step = is_open.then(|| self.stepper.step(state, &stimulus, &mut choice))?;
-                is_open = choice.advance();
+                is_open = choice.script.advance();
                 Some(step.map(|step| self.spell(state, &stimulus, step)).transpose())
             });
             outcomes.flatten()

@@ -129,9 +129,7 @@ impl Contest<'_, '_> {
         let mut tests =
             self.planner.tours.sketch(Layer { legs: &self.options.family, goals: self.wanted }, self.wanted);
         while wider.len() < products.len() + MOST_ARCS / self.options.family.len().max(MOST_ARCS / 32) {
-            tests.retain(|test| {
-                !wider.iter().any(|product| test.legs.iter().all(|leg| product.legs.contains(leg.as_u32() as usize)))
-            });
+            tests.retain(|test| !wider.iter().any(|product| product.runs(test)));
             let mut growth = Growth::new(&mut self.planner.search);
             let count = tests.len();
             tests.retain(|test| growth.commit(&test.legs).is_err());

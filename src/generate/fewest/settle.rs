@@ -120,9 +120,7 @@ impl Contest<'_, '_> {
         let price = |product: &Assignment| {
             if job.settings.minimize == Objective::Cost { cost_of_product(job.features, product) } else { 0 }
         };
-        let runs_all = |candidate: &Candidate| {
-            group.walks.iter().flat_map(|walk| &walk.legs).all(|leg| candidate.legs.contains(leg.as_u32() as usize))
-        };
+        let runs_all = |candidate: &Candidate| group.walks.iter().all(|walk| candidate.runs(walk));
         let able = self
             .options
             .declared
