@@ -12,15 +12,25 @@ use super::{MachineId, Settings};
 use crate::logic::Condition;
 use crate::logic::data::{Leaf, Term, Type};
 use crate::source::{Code, Diagnostic, Diagnostics, Span};
-use crate::syntax::ast::{self, Doc, MemberKind, Name};
+use crate::syntax::ast::{self, Doc, MemberKind, Name, Notation};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct StateId(u32);
 cranelift_entity::entity_impl!(StateId);
 
+/// What a model's behaviour is written as.
+#[derive(Debug)]
+pub enum Body {
+    /// [`Machine::states`] or [`Machine::parts`].
+    States,
+}
+
+/// A model in any notation.
 #[derive(Debug)]
 pub struct Machine {
     pub name: Name,
+    pub notation: Notation,
+    pub body: Body,
     pub doc: Doc,
     pub marks: Marks,
     /// The machines with states that it is made of, each with the products that have it. A plain machine is its own.
@@ -93,9 +103,11 @@ impl Signatures {
 
 impl Machine {
     /// A machine with nothing in it yet.
-    pub(super) fn new(name: Name, marks: Marks) -> Self {
+    pub(super) fn new(name: Name, notation: Notation, marks: Marks) -> Self {
         Self {
             name,
+            notation,
+            body: Body::States,
             doc: None,
             marks,
             parts: Vec::new(),
@@ -107,7 +119,7 @@ impl Machine {
             invariants: Vec::new(),
             inputs: Signatures::default(),
             outputs: Signatures::default(),
-            defaults: Settings::default(),
+            defaults: Settings::of(notation),
             is_main: false,
             is_part: false,
             scope: Scope::default(),

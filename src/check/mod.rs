@@ -17,12 +17,12 @@ mod written;
 
 pub use composition::{delivered, missing_part};
 pub use features::feature_model;
-pub use machine::{Invariant, Machine, State, StateId};
+pub use machine::{Body, Invariant, Machine, State, StateId};
 pub use names::unknown;
 pub use product::{Product, configured_products, declared_name};
 pub use program::{Program, Unit, UnitId, UnitRole};
 pub use scope::{Timer, Variable};
-pub use settings::{Criterion, DataChoice, Method, Objective, Order, ProductChoice, Settings};
+pub use settings::{Criterion, DataChoice, Method, Objective, Order, Otherwise, ProductChoice, Settings};
 pub use spec::{MachineId, Spec, SuiteDeclaration, check};
 pub use transition::{Effect, Marks, RuleData, Transition, timeout_of};
 pub use written::{Pattern, WrittenStep, WrittenTest};

@@ -12,17 +12,17 @@ use super::names::{duplicate, unknown};
 use super::spec::unsupported;
 use crate::logic::{Condition, FeatureModel};
 use crate::source::{Code, Diagnostic, Span};
-use crate::syntax::ast::{ExprId, ExprKind, Exprs, Name, Setting, Value};
+use crate::syntax::ast::{ExprId, ExprKind, Exprs, Name, Notation, Setting, Value};
 
 /// Declares an enum whose values are words of the language.
 macro_rules! words {
-    ($(#[$doc:meta])* $name:ident { $($variant:ident = $word:literal,)* }) => {
+    ($(#[$doc:meta])* $name:ident { $($(#[$mark:meta])* $variant:ident = $word:literal,)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-        pub enum $name { $(#[serde(rename = $word)] $variant,)* }
+        pub enum $name { $($(#[$mark])* #[serde(rename = $word)] $variant,)* }
 
         impl $name {
-            const WORDS: &[(&'static str, Self)] = &[$(($word, Self::$variant),)*];
+            pub(super) const WORDS: &[(&'static str, Self)] = &[$(($word, Self::$variant),)*];
         }
 
         impl fmt::Display for $name {
@@ -45,6 +45,17 @@ words! {
         Refusals = "refusals",
         Unspecified = "unspecified",
         Complete = "complete",
+        Usage = "usage",
+        Random = "random",
+        Markings = "markings",
+        Firings = "firings",
+        Reconfigurations = "reconfigurations",
+        Traces = "traces",
+        Scenarios = "scenarios",
+        BasicPaths = "basic_paths",
+        SimplePaths = "simple_paths",
+        InteractionPaths = "interaction_paths",
+        Subpaths = "subpaths",
     }
 }
 
@@ -63,20 +74,26 @@ words! {
     Method { Best = "best", W = "w", Wp = "wp", Hsi = "hsi", P = "p", }
 }
 
-/// Criteria of the language that this version cannot build.
-const OTHER_CRITERIA: &[&str] = &[
-    "usage",
-    "random",
-    "markings",
-    "firings",
-    "reconfigurations",
-    "traces",
-    "scenarios",
-    "basic_paths",
-    "simple_paths",
-    "interaction_paths",
-    "subpaths",
-];
+impl Criterion {
+    pub fn is_for(self, notation: Notation) -> bool {
+        use Notation::{Activity, Entity, Machine, Net};
+        match self {
+            Self::States | Self::Transitions | Self::Actions | Self::Tags | Self::Pairs | Self::Paths => true,
+            Self::Refusals => notation != Activity,
+            Self::Unspecified => matches!(notation, Machine | Entity),
+            Self::Complete | Self::Usage | Self::Random => notation == Machine,
+            Self::Markings | Self::Firings | Self::Reconfigurations | Self::Traces => notation == Net,
+            Self::Scenarios | Self::BasicPaths | Self::SimplePaths => notation == Activity,
+            Self::InteractionPaths | Self::Subpaths => notation == Entity,
+        }
+    }
+}
+
+words! {
+    /// A test's verdict when an `assert` does not hold.
+    #[derive(Default)]
+    Otherwise { #[default] Fail = "fail", Inconc = "inconc", Error = "error", }
+}
 
 /// Settings of the language that this version cannot honour.
 const OTHER_SETTINGS: &[&str] =
@@ -145,6 +162,7 @@ pub struct Settings {
     pub data: DataChoice,
     pub seed: u64,
     pub effort: u32,
+    notation: Notation,
     written: Vec<(&'static str, Span)>,
 }
 
@@ -169,12 +187,19 @@ impl Default for Settings {
             data: DataChoice::Boundaries,
             seed: 0,
             effort: 1,
+            notation: Notation::Machine,
             written: Vec::new(),
         }
     }
 }
 
 impl Settings {
+    /// The defaults for a model in a notation.
+    pub fn of(notation: Notation) -> Self {
+        let criterion = if notation == Notation::Activity { Criterion::Scenarios } else { Criterion::Transitions };
+        Self { cover: vec![criterion], notation, ..Self::default() }
+    }
+
     /// Adds a label where the setting called `name` was last given, if it was.
     pub fn point_at(&self, name: &str, diagnostic: Diagnostic, message: &str) -> Diagnostic {
         match self.written.iter().rfind(|&&(written, _)| written == name) {
@@ -228,7 +253,8 @@ impl Settings {
         let limit = || values.number(1, MOST).map(|limit| Some(limit as u32));
         match name {
             "cover" => {
-                self.cover = values.names()?.iter().map(criterion).process_results(|all| all.unique().collect())?
+                let all = values.names()?.into_iter().map(|name| criterion(&name, self.notation));
+                self.cover = all.process_results(|all| all.unique().collect())?
             }
             "products" => self.products = product_choice(values.names()?),
             "minimize" => self.minimize = values.word(Objective::WORDS)?,
@@ -256,14 +282,19 @@ impl Settings {
     }
 }
 
-fn criterion(name: &Name) -> Result<Criterion, Box<Diagnostic>> {
-    if OTHER_CRITERIA.contains(&name.text.as_str()) {
-        return Err(Box::new(unsupported(&format!("the criterion `{}`", name.text), name.span)));
+fn criterion(name: &Name, notation: Notation) -> Result<Criterion, Box<Diagnostic>> {
+    let criterion = word("criterion", name, Criterion::WORDS)?;
+    if criterion.is_for(notation) {
+        return Ok(criterion);
     }
-    word("criterion", name, Criterion::WORDS)
+    let fitting = Criterion::WORDS.iter().filter(|(_, other)| other.is_for(notation)).map(|(word, _)| word);
+    let error = Diagnostic::new(Code::InvalidSetting, format!("`{criterion}` is no criterion for this {notation}"));
+    Err(Box::new(
+        error.label(name.span, "this is for another notation").note(format!("it has {}", fitting.format(", "))),
+    ))
 }
 
-fn word<T: Copy>(what: &str, name: &Name, words: &[(&'static str, T)]) -> Result<T, Box<Diagnostic>> {
+pub(super) fn word<T: Copy>(what: &str, name: &Name, words: &[(&'static str, T)]) -> Result<T, Box<Diagnostic>> {
     let known = || words.iter().map(|&(word, _)| word);
     let found = words.iter().find(|&&(word, _)| word == name.text).map(|&(_, value)| value);
     found.ok_or_else(|| Box::new(unknown(what, name, known()).note(format!("the choices are {}", known().join(", ")))))

@@ -14,7 +14,7 @@ use super::written::check_test;
 use super::{Machine, Product, Program, Settings, Unit, UnitRole, WrittenTest, feature_model};
 use crate::logic::{Condition, Conditions, Configurator, FeatureModel};
 use crate::source::{Code, Diagnostic, Diagnostics, FileId, Span};
-use crate::syntax::ast::{self, Item, ItemKind, ModelBody, Name};
+use crate::syntax::ast::{self, Item, ItemKind, ModelBody, Name, Notation};
 
 pub type MachineId = crate::logic::data::Owner;
 
@@ -111,12 +111,12 @@ struct Items<'a> {
     /// The definitions outside any machine.
     scope: Scope,
     /// The machines that are declared and not yet defined, each with the file that its body is in.
-    bodies: Vec<(MachineId, &'a Unit, Body<'a>)>,
+    bodies: Vec<(MachineId, &'a Unit, Written<'a>)>,
     found: Found,
 }
 
 #[derive(Clone, Copy)]
-enum Body<'a> {
+enum Written<'a> {
     Members(&'a [ast::Member]),
     Parts(&'a [Name]),
 }
@@ -170,16 +170,12 @@ impl<'a> Items<'a> {
     }
 
     fn model(&mut self, unit: &'a Unit, item: &Item, model: &'a ast::Model) -> Option<Machine> {
-        if model.notation != ast::Notation::Machine {
-            self.reader.diagnostics.push(unsupported("nets, activities and entities", model.name.span));
-            return None;
-        }
         let (body_unit, body) = match &model.body {
-            ModelBody::Members(members) => (unit, Body::Members(members)),
+            ModelBody::Members(members) => (unit, Written::Members(members)),
             ModelBody::From(path) => {
-                self.imported_members(path).map(|(unit, members)| (unit, Body::Members(members)))?
+                self.imported_members(path, model.notation).map(|(unit, members)| (unit, Written::Members(members)))?
             }
-            ModelBody::Parts(names) => (unit, Body::Parts(names)),
+            ModelBody::Parts(names) => (unit, Written::Parts(names)),
         };
         let id = self.found.machines.next_key();
         let mut typing = Typing {
@@ -188,9 +184,18 @@ impl<'a> Items<'a> {
             exprs: &unit.tree.exprs,
             scopes: vec![&self.scope],
         };
-        let mut machine = Machine::new(model.name.clone(), typing.marks(&model.clauses));
-        if let Body::Members(members) = body {
-            machine.declare(id, members, &mut Typing { exprs: &body_unit.tree.exprs, ..typing });
+        let mut machine = Machine::new(model.name.clone(), model.notation, typing.marks(&model.clauses));
+        if let Written::Members(members) = body {
+            let typing = &mut Typing { exprs: &body_unit.tree.exprs, ..typing };
+            match model.notation {
+                Notation::Machine => machine.declare(id, members, typing),
+
+                Notation::Net => return typing.refuse(unsupported("nets", model.name.span)),
+
+                Notation::Activity => return typing.refuse(unsupported("activities", model.name.span)),
+
+                Notation::Entity => return typing.refuse(unsupported("entities", model.name.span)),
+            }
         }
         self.bodies.push((id, body_unit, body));
         (machine.doc, machine.is_main) = (item.doc.clone(), unit.role == UnitRole::Main);
@@ -219,8 +224,8 @@ impl<'a> Items<'a> {
                 scopes: vec![&self.scope, &published],
             };
             match body {
-                Body::Members(members) => self.found.machines[id].define(id, members, &mut typing),
-                Body::Parts(names) => wholes.push((
+                Written::Members(members) => self.found.machines[id].define(id, members, &mut typing),
+                Written::Parts(names) => wholes.push((
                     id,
                     names.iter().filter_map(|name| Some((self.find_model(name)?, name))).collect::<Vec<_>>(),
                 )),
@@ -274,14 +279,16 @@ impl<'a> Items<'a> {
         *found?
     }
 
-    fn imported_members(&mut self, path: &Name) -> Option<(&'a Unit, &'a [ast::Member])> {
+    fn imported_members(&mut self, path: &Name, wanted: Notation) -> Option<(&'a Unit, &'a [ast::Member])> {
         let unit = &self.program.units[*self.program.models.get(&path.span)?];
         let members = unit.tree.items.iter().find_map(|item| match &item.kind {
-            ItemKind::Model(ast::Model { body: ModelBody::Members(members), .. }) => Some(&members[..]),
+            ItemKind::Model(ast::Model { notation, body: ModelBody::Members(members), .. }) if *notation == wanted => {
+                Some(&members[..])
+            }
             _ => None,
         });
         if members.is_none() {
-            let error = Diagnostic::new(Code::WrongType, format!("`{}` holds no machine", path.text));
+            let error = Diagnostic::new(Code::WrongType, format!("`{}` holds no {wanted}", path.text));
             self.reader.diagnostics.push(error.label(path.span, "a feature model goes after `features from`"));
         }
         Some((unit, members?))

@@ -10,7 +10,7 @@ use crate::explore::{Exploration, Graph, Refusals};
 use crate::goals::Scope;
 use crate::lint::{Depth, Family, lint_features, lint_model, lint_test};
 use crate::logic::{Condition, Configurator, Observer, Unobserved};
-use crate::lower::lower_machine;
+use crate::lower::lower;
 use crate::source::{Diagnostic, Diagnostics, FileId, Files, Sources};
 use crate::suite::Matcher;
 
@@ -53,7 +53,7 @@ impl<'a> Compiler<'a> {
             compiler.allowed.extend(&spec.allowed);
             spec
         })?;
-        let models = spec.machines.keys().map(|id| lower_machine(id, &spec.machines, &mut spec.conditions)).collect();
+        let models = spec.machines.keys().map(|id| lower(id, &spec.machines, &mut spec.conditions)).collect();
         let mut project = Project { spec, models, family: Vec::new() };
         if paths.len() > 1 {
             project.family = project.main_models();

@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 
 use super::{Fault, Lists, State, Stimulus};
 use crate::check::{DataChoice, WrittenTest};
-use crate::ir::{ActionId, Model, RuleId, TimerId, Tokens, ids};
+use crate::ir::{ActionId, Control, Model, RuleId, TimerId, Tokens, ids};
 use crate::logic::data::Value;
 use crate::logic::{Assignment, Condition, Conditions, FeatureModel};
 
@@ -148,10 +148,9 @@ impl Graph {
     }
 
     pub fn new(model: &Model, conditions: &mut Conditions, exploration: &Exploration) -> Self {
-        if model.is_plain() {
-            Self::of_rules(model, conditions, exploration.refusals)
-        } else {
-            super::unfold::unfold(model, conditions, exploration)
+        match &model.control {
+            Control::Parts if model.is_plain() => Self::of_rules(model, conditions, exploration.refusals),
+            Control::Parts => super::unfold::unfold(model, conditions, exploration),
         }
     }
 

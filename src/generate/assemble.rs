@@ -91,13 +91,14 @@ pub fn suite(
         doc: job.doc.clone(),
         model: job.model.name.clone(),
         criteria: job.settings.cover.clone(),
-        coverage: Coverage::of(&listed, goals.shortfall().is_none()),
+        coverage: Coverage::of(&listed, goals.shortfalls().is_empty()),
         size: size(&entries, &plan, outcomes),
         lower_bound: plan.bound,
         configurations: super::configurations::measure(job, &plan.products, conditions),
         products: product_order.iter().map(|&index| products[index].clone()).collect(),
         tests: tests.into(),
         goals: listed,
+        ignore: Vec::new(),
         dropped,
     })
 }

@@ -39,7 +39,11 @@ pub fn census(
     graph.marks = Lists::default();
     graph.edges.keys().for_each(|edge| _ = graph.marks.push([edge]));
     let scope = Scope::anywhere();
-    let goals = Goals::new(model, &graph, &Inclusion { criteria: &[], scope: &scope, effort: 1, is_taken: &|_| true })?;
+    let goals = Goals::new(
+        model,
+        &graph,
+        &Inclusion { criteria: &[], scope: &scope, effort: 1, listings: &[], is_taken: &|_| true },
+    )?;
     let course = Course::new(&goals, &scope, &[]);
     let mut search =
         Search::new((&course, &graph, Limits::default()), exploration.features, conditions, exploration.within);

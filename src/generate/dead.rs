@@ -60,7 +60,7 @@ impl Dead {
                 live_rules.all(|rule| !rule.tags.contains(&tag))
                     && live_places.all(|(_, place)| !place.tags.contains(&tag))
             }
-            Goal::Path(_) | Goal::Mark(_) => false,
+            Goal::Path(..) | Goal::Mark(_) => false,
         }
     }
 }

@@ -13,7 +13,7 @@ use super::tours::{Pricing, Tours};
 use super::{Effort, assemble, each, fewest};
 use crate::check::{Criterion, DataChoice, Objective, Product, Settings, WrittenTest};
 use crate::explore::{Exploration, Graph, Refusals};
-use crate::goals::{Course, Goals, Inclusion, Scope};
+use crate::goals::{Course, Goals, Inclusion, Listing, Scope};
 use crate::ir::{Model, RuleId};
 use crate::logic::{Conditions, FeatureModel, Observer};
 use crate::source::Diagnostic;
@@ -61,6 +61,40 @@ impl Job<'_> {
         }
     }
 
+    /// The goals of the criteria that list whole tests.
+    pub(super) fn listings(
+        &self,
+        _graph: &Graph,
+        _scope: &Scope,
+        _conditions: &mut Conditions,
+    ) -> Result<Vec<Listing>, Box<Diagnostic>> {
+        let mut listings = Vec::new();
+        for &criterion in &self.settings.cover {
+            listings.push(match criterion {
+                Criterion::Usage | Criterion::Random => return Err(self.unsupported(criterion)),
+
+                Criterion::Traces => return Err(self.unsupported(criterion)),
+
+                Criterion::Scenarios | Criterion::BasicPaths | Criterion::SimplePaths => {
+                    return Err(self.unsupported(criterion));
+                }
+
+                Criterion::InteractionPaths => return Err(self.unsupported(criterion)),
+
+                _ => continue,
+            });
+        }
+        Ok(listings)
+    }
+
+    fn unsupported(&self, criterion: Criterion) -> Box<Diagnostic> {
+        let error = Diagnostic::new(
+            crate::source::Code::Unsupported,
+            format!("this version of splc cannot build `{criterion}`"),
+        );
+        Box::new(self.settings.point_at("cover", error, "not supported"))
+    }
+
     /// Whether some product may take a rule. Only worked out for the criteria that ask.
     pub(super) fn taken_rules(&self, graph: &Graph, conditions: &mut Conditions) -> impl Fn(RuleId) -> bool + use<> {
         let is_asked = self
@@ -106,10 +140,11 @@ fn suite_on(
     let Job { model, features, settings, .. } = *job;
     let products = chosen.iter().flatten().map(|chosen| chosen.product.clone()).collect_vec();
     let is_taken = job.taken_rules(graph, conditions);
+    let listings = &job.listings(graph, scope, conditions)?;
     let goals = Goals::new(
         model,
         graph,
-        &Inclusion { criteria: &settings.cover, scope, effort: settings.effort, is_taken: &is_taken },
+        &Inclusion { criteria: &settings.cover, scope, effort: settings.effort, listings, is_taken: &is_taken },
     )?;
     let replay = Replay { goals: &goals, scope };
     let (kept, dropped) = keep(job, &replay, chosen.as_deref(), conditions);

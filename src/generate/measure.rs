@@ -60,8 +60,9 @@ fn coverage(job: &Job, tests: &[WrittenTest], conditions: &mut Conditions) -> Re
     let scope = Scope::new(model, settings)?;
     let graph = Graph::new(model, conditions, &job.exploration(tests));
     let is_taken = job.taken_rules(&graph, conditions);
+    let listings = &job.listings(&graph, &scope, conditions)?;
     let inclusion =
-        Inclusion { criteria: &settings.cover, scope: &scope, effort: settings.effort, is_taken: &is_taken };
+        Inclusion { criteria: &settings.cover, scope: &scope, effort: settings.effort, listings, is_taken: &is_taken };
     let goals = Goals::new(model, &graph, &inclusion)?;
     let mut runner = Runner::new(job, &graph, conditions)?;
     let run = |test| {
@@ -96,7 +97,7 @@ fn coverage(job: &Job, tests: &[WrittenTest], conditions: &mut Conditions) -> Re
             MeasuredGoal { criterion: goal.criterion, goal: goal.goal, finding }
         });
     let listed = listed.collect();
-    Ok((measured, listed, goals.shortfall().is_none()))
+    Ok((measured, listed, goals.shortfalls().is_empty()))
 }
 
 /// Marks tests, those that cover least and the later ones first, for as long as others still cover their goals.

@@ -80,7 +80,7 @@ impl Outcomes<'_> {
         let listed = self.goals.list.iter().filter_map(|(id, goal)| {
             Some(GoalOutcome { criterion: goal.criterion()?, goal: self.goals.name(id), outcome: outcome(id) })
         });
-        listed.chain(self.goals.shortfall().map(unlisted_paths)).collect()
+        listed.chain(self.goals.shortfalls().iter().cloned().map(unlisted)).collect()
     }
 
     fn explain(&self, proof: Option<&Proof>, course: &Course, conditions: &mut Conditions) -> SmolStr {
@@ -126,7 +126,7 @@ pub fn allowed_by(settings: &[&str]) -> String {
     )
 }
 
-fn unlisted_paths(shortfall: Shortfall) -> GoalOutcome {
+fn unlisted((criterion, shortfall): (Criterion, Shortfall)) -> GoalOutcome {
     let (goal, outcome) = match shortfall {
         Shortfall::BeyondSettings => (
             "every other path".to_owned(),
@@ -136,6 +136,7 @@ fn unlisted_paths(shortfall: Shortfall) -> GoalOutcome {
             "every other path".to_owned(),
             Outcome::Undecided { reason: "the model has too many states to list its paths".into() },
         ),
+        Shortfall::Other { goal, reason } => (goal, Outcome::Undecided { reason }),
         Shortfall::LongerThan(steps) => {
             let reason = format_smolstr!(
                 "they are too many to list; `max_steps = {}` asks only for shorter ones, and a higher `effort` lists more",
@@ -144,5 +145,5 @@ fn unlisted_paths(shortfall: Shortfall) -> GoalOutcome {
             (format!("every path of more than {steps} steps"), Outcome::Undecided { reason })
         }
     };
-    GoalOutcome { criterion: Criterion::Paths, goal, outcome }
+    GoalOutcome { criterion, goal, outcome }
 }

@@ -10,7 +10,6 @@ use rustc_hash::FxHashMap;
 
 use super::goal::Memory;
 use super::{GoalId, Goals, Scope};
-use crate::check::Criterion;
 use crate::explore::{EdgeId, Graph, Lists, NodeId};
 use crate::ir::ids;
 use crate::logic::Condition;
@@ -212,9 +211,9 @@ impl Builder<'_> {
         if (graph.nodes[key.node].is_final || key.is_over || scope.ends_anywhere) && scope.has_passed_all(key.passed) {
             let condition = if scope.ends_anywhere { Condition::TRUE } else { graph.nodes[key.node].ends_if };
             let leg = Leg { from, to: Course::start(), condition, kind: Move::End, steps: 0 };
-            self.add(leg, self.goals.at_end(key.memory).into_iter().collect());
+            self.add(leg, self.goals.at_end(key.memory).collect());
         }
-        let only_paths_matter = self.goals.has_only(Criterion::Paths) && !scope.has_waypoints();
+        let only_paths_matter = self.goals.are_all_tests() && !scope.has_waypoints();
         for &id in graph.leaving[key.node].iter().take_while(|_| !key.is_over) {
             let (edge, mut met) = (&graph.edges[id], Vec::new());
             let (node, memory) = (&graph.nodes[edge.to], self.goals.take(key.memory, id, &mut met));

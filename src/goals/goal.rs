@@ -8,7 +8,7 @@ use itertools::{Itertools, iproduct};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Scope;
-use super::paths::{PathId, Paths, Shortfall};
+use super::paths::{Listing, PathId, Paths, Shortfall};
 use crate::check::Criterion;
 use crate::explore::{Edge, EdgeId, Graph, Lists, MarkId, NodeId};
 use crate::ir::{ActionId, Model, PlaceId, RuleId, Source, TagId, ids};
@@ -27,7 +27,7 @@ pub enum Goal {
     Action(ActionId),
     Tag(TagId),
     Pair(RuleId, RuleId),
-    Path(PathId),
+    Path(Criterion, PathId),
     Refusal(PlaceId, ActionId),
     Unspecified(PlaceId, ActionId),
     /// Met like any other, but not reported.
@@ -42,7 +42,7 @@ impl Goal {
             Self::Action(_) => Criterion::Actions,
             Self::Tag(_) => Criterion::Tags,
             Self::Pair(..) => Criterion::Pairs,
-            Self::Path(_) => Criterion::Paths,
+            Self::Path(criterion, _) => criterion,
             Self::Refusal(..) => Criterion::Refusals,
             Self::Unspecified(..) => Criterion::Unspecified,
             Self::Mark(_) => return None,
@@ -55,6 +55,8 @@ pub struct Inclusion<'a> {
     pub criteria: &'a [Criterion],
     pub scope: &'a Scope,
     pub effort: u32,
+    /// The goals of those criteria that list their own.
+    pub listings: &'a [Listing],
     /// Whether some product can take a rule. An input that none takes in a state is no goal of `refusals`.
     pub is_taken: &'a dyn Fn(RuleId) -> bool,
 }
@@ -99,6 +101,9 @@ pub struct Goals<'a> {
     ids: GoalIds,
     criteria: Vec<Criterion>,
     paths: Option<Paths>,
+    /// The criteria whose goals are whole tests.
+    of_tests: Vec<Criterion>,
+    shortfalls: Vec<(Criterion, Shortfall)>,
     round_trips: bool,
     /// Where every state is final, a test also covers the paths that it starts with.
     prefixes_count: bool,
@@ -106,20 +111,35 @@ pub struct Goals<'a> {
 
 impl<'a> Goals<'a> {
     pub fn new(model: &'a Model, graph: &'a Graph, inclusion: &Inclusion) -> Result<Self, Box<Diagnostic>> {
-        let Inclusion { criteria, scope, effort, is_taken } = *inclusion;
-        let paths = criteria.contains(&Criterion::Paths).then(|| Paths::new(graph, scope, effort));
+        let Inclusion { criteria, scope, effort, listings, is_taken } = *inclusion;
+        let mut paths = criteria.contains(&Criterion::Paths).then(|| Paths::new(graph, scope, effort));
+        let own = paths.iter().map(|paths| {
+            (Criterion::Paths, paths.shortfall.clone().or((!graph.is_whole).then_some(Shortfall::BeyondGraph)))
+        });
+        let all =
+            own.chain(listings.iter().map(|listing| (listing.criterion, listing.shortfall.clone()))).collect_vec();
+        let of_tests = all.iter().map(|&(criterion, _)| criterion).collect();
+        let shortfalls = all.into_iter().filter_map(|(criterion, shortfall)| Some((criterion, shortfall?))).collect();
         let mut list = Vec::new();
-        for criterion in criteria {
+        for &criterion in criteria {
             match criterion {
                 Criterion::States => list.extend(model.places.keys().map(Goal::State)),
                 Criterion::Transitions => list.extend(model.rules.keys().map(Goal::Transition)),
                 Criterion::Actions => list.extend(model.actions.keys().map(Goal::Action)),
                 Criterion::Tags => list.extend(model.tags.keys().map(Goal::Tag)),
                 Criterion::Pairs => list.extend(pairs(model, scope)?),
-                Criterion::Paths => list.extend(paths.iter().flat_map(|paths| &paths.whole).copied().map(Goal::Path)),
+                Criterion::Paths => {
+                    list.extend(paths.iter().flat_map(|paths| &paths.whole).map(|&path| Goal::Path(criterion, path)))
+                }
                 Criterion::Refusals => list.extend(refusals(model, graph, is_taken)),
                 Criterion::Unspecified => list.extend(unspecified(model, is_taken)),
-                Criterion::Complete => {}
+                _ => {
+                    let listed = listings.iter().filter(|listing| listing.criterion == criterion);
+                    let ids = listed
+                        .flat_map(|listing| &listing.paths)
+                        .map(|path| paths.get_or_insert_with(Paths::none).insert(path));
+                    list.extend(ids.unique().map(|path| Goal::Path(criterion, path)));
+                }
             }
         }
         list.extend(graph.marks.keys().map(Goal::Mark));
@@ -127,7 +147,7 @@ impl<'a> Goals<'a> {
         let ids = GoalIds::new(&list, graph);
         let (criteria, round_trips, prefixes_count) =
             (criteria.to_vec(), scope.round_trips, !model.restricts_endings());
-        Ok(Self { model, graph, list, ids, criteria, paths, round_trips, prefixes_count })
+        Ok(Self { model, graph, list, ids, criteria, paths, of_tests, shortfalls, round_trips, prefixes_count })
     }
 
     /// The goals of criteria that depend on no setting and cannot be too many.
@@ -136,7 +156,18 @@ impl<'a> Goals<'a> {
             model.places.keys().map(Goal::State).chain(model.rules.keys().map(Goal::Transition)).collect();
         let ids = GoalIds::new(&list, graph);
         let criteria = vec![Criterion::States, Criterion::Transitions];
-        Self { model, graph, list, ids, criteria, paths: None, round_trips: false, prefixes_count: false }
+        Self {
+            model,
+            graph,
+            list,
+            ids,
+            criteria,
+            paths: None,
+            of_tests: Vec::new(),
+            shortfalls: Vec::new(),
+            round_trips: false,
+            prefixes_count: false,
+        }
     }
 
     pub fn id(&self, goal: Goal) -> Option<GoalId> {
@@ -151,13 +182,14 @@ impl<'a> Goals<'a> {
         self.criteria.contains(&criterion)
     }
 
-    pub fn has_only(&self, criterion: Criterion) -> bool {
-        self.criteria == [criterion]
+    /// Whether every goal is a whole test.
+    pub fn are_all_tests(&self) -> bool {
+        !self.of_tests.is_empty() && self.of_tests.len() == self.criteria.len()
     }
 
-    /// Set when there are more goals than are listed.
-    pub fn shortfall(&self) -> Option<Shortfall> {
-        self.paths.as_ref()?.shortfall.or((!self.graph.is_whole).then_some(Shortfall::BeyondGraph))
+    /// The criteria that have more goals than are listed.
+    pub fn shortfalls(&self) -> &[(Criterion, Shortfall)] {
+        &self.shortfalls
     }
 
     pub fn name(&self, id: GoalId) -> String {
@@ -168,7 +200,7 @@ impl<'a> Goals<'a> {
             Goal::Action(action) => actions[action].to_string(),
             Goal::Tag(tag) => format!("#{}", tags[tag]),
             Goal::Pair(first, second) => [&rules[first].name, ", ", &rules[second].name].concat(),
-            Goal::Path(path) => {
+            Goal::Path(_, path) => {
                 let edges = self.paths.iter().flat_map(|paths| paths.edges(path));
                 edges.flat_map(|edge| &self.graph.edges[edge].rules).map(|&rule| &rules[rule].name).join(", ")
             }
@@ -234,15 +266,16 @@ impl<'a> Goals<'a> {
         }
         met.extend(self.ids.marks.get(&id).into_iter().flatten());
         let path = memory.path.zip(self.paths.as_ref()).and_then(|(path, paths)| paths.extended(path, id));
-        met.extend(path.filter(|_| self.prefixes_count).and_then(|path| self.id(Goal::Path(path))));
+        met.extend(path.filter(|_| self.prefixes_count).and_then(|path| self.id(Goal::Path(Criterion::Paths, path))));
         let pairs_on =
             self.has(Criterion::Pairs) && !edge.is_refusal() && !(self.round_trips && self.graph.is_home(edge.to));
         Memory { last: pairs_on.then_some(id), path }
     }
 
-    /// The goal met by ending a test.
-    pub(super) fn at_end(&self, memory: Memory) -> Option<GoalId> {
-        self.id(Goal::Path(memory.path.filter(|_| !self.prefixes_count)?))
+    /// The goals met by ending a test.
+    pub(super) fn at_end(&self, memory: Memory) -> impl Iterator<Item = GoalId> {
+        let at_end = self.of_tests.iter().filter(|&&criterion| criterion != Criterion::Paths || !self.prefixes_count);
+        at_end.filter_map(move |&criterion| self.id(Goal::Path(criterion, memory.path?)))
     }
 }
 

@@ -7,5 +7,5 @@ mod scope;
 
 pub use course::{Course, Leg, LegId, Move, Side, Spot};
 pub use goal::{Goal, GoalId, Goals, Inclusion};
-pub use paths::Shortfall;
+pub use paths::{Listing, Shortfall};
 pub use scope::{Limits, Scope};

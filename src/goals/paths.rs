@@ -1,4 +1,4 @@
-//! The goals of `paths`, as a prefix tree.
+//! Goals that are whole tests, as a prefix tree: those of `paths`, and those that other criteria list.
 //!
 //! A depth-first walk lists every path that repeats no node or, under `max_visits`, takes no rule too often. Their
 //! number is exponential, so the walk has a budget. Past it, the suite's own limits are applied, and if that is not
@@ -7,7 +7,10 @@
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
+use smol_str::SmolStr;
+
 use super::Scope;
+use crate::check::Criterion;
 use crate::explore::{EdgeId, Graph, NodeId};
 use crate::ir::{RuleId, ids};
 
@@ -17,7 +20,7 @@ ids! {
 }
 
 /// Why not every path is a goal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Shortfall {
     /// Only those that the suite's settings allow were listed.
     BeyondSettings,
@@ -25,6 +28,16 @@ pub enum Shortfall {
     LongerThan(u32),
     /// Only those through the part of the state space that was explored were listed.
     BeyondGraph,
+    /// With what the rest are called, and why they were not listed.
+    Other { goal: String, reason: SmolStr },
+}
+
+/// The goals of a criterion, each of which is one whole test.
+#[derive(Clone, Debug)]
+pub struct Listing {
+    pub criterion: Criterion,
+    pub paths: Vec<Vec<EdgeId>>,
+    pub shortfall: Option<Shortfall>,
 }
 
 #[derive(Debug)]
@@ -32,7 +45,7 @@ pub struct Paths {
     /// Each path's last edge, and the path before it. The empty path is the first.
     last: PrimaryMap<PathId, Option<(PathId, EdgeId)>>,
     next: FxHashMap<(PathId, EdgeId), PathId>,
-    /// The paths that are whole tests.
+    /// The goals of `paths`.
     pub whole: Vec<PathId>,
     pub shortfall: Option<Shortfall>,
 }
@@ -68,7 +81,7 @@ impl Paths {
         Self { shortfall: Some(Shortfall::LongerThan(fits)), ..best }
     }
 
-    fn none() -> Self {
+    pub fn none() -> Self {
         Self { last: [None].into_iter().collect(), next: FxHashMap::default(), whole: Vec::new(), shortfall: None }
     }
 
@@ -83,11 +96,10 @@ impl Paths {
         edges
     }
 
-    fn insert(&mut self, edges: &[EdgeId]) {
-        let path = edges.iter().fold(Self::empty(), |path, &edge| {
+    pub fn insert(&mut self, edges: &[EdgeId]) -> PathId {
+        edges.iter().fold(Self::empty(), |path, &edge| {
             *self.next.entry((path, edge)).or_insert_with(|| self.last.push(Some((path, edge))))
-        });
-        self.whole.push(path);
+        })
     }
 }
 
@@ -135,7 +147,8 @@ impl Walk<'_> {
                 if self.avoiding.round_trips { self.graph.is_home(edge.to) } else { edge.to == Graph::initial() };
             if nodes[edge.to].is_final || (is_back && self.avoiding.round_trips) {
                 steps += path.len();
-                (steps <= self.room).then(|| paths.insert(&path))?;
+                let whole = (steps <= self.room).then(|| paths.insert(&path))?;
+                paths.whole.push(whole);
             }
             let stops = path.len() >= self.longest as usize
                 || (is_back && (self.avoiding.round_trips || self.visits.is_none()));

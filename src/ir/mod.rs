@@ -42,6 +42,8 @@ pub struct Model {
     pub span: Span,
     /// The products that have the model at all.
     pub guard: Guard,
+    pub control: Control,
+    pub interface: Interface,
     /// Each has one token, in the order of [`Self::initial`].
     pub parts: Vec<Part>,
     pub places: PrimaryMap<PlaceId, Place>,
@@ -54,6 +56,23 @@ pub struct Model {
     pub variables: PrimaryMap<VariableId, Variable>,
     pub timers: PrimaryMap<TimerId, Timer>,
     pub initial: Tokens,
+}
+
+/// How tokens move.
+#[derive(Clone, Debug)]
+pub enum Control {
+    /// Each part has one, which a rule moves from one place to another.
+    Parts,
+}
+
+/// The gates and the declared messages of a model. Only an entity has any.
+#[derive(Clone, Debug, Default)]
+pub struct Interface {
+    pub gates: Vec<SmolStr>,
+    /// Each with the names and types of its fields.
+    pub messages: Vec<(SmolStr, Vec<(SmolStr, Type)>)>,
+    /// The gate and name of each message that the system may send at any time.
+    pub ignored: Vec<(SmolStr, SmolStr)>,
 }
 
 /// One of the machines that run side by side in a model. Its places, variables and timers are numbered in a row.
@@ -130,6 +149,28 @@ pub struct Interaction {
 }
 
 impl Model {
+    /// A model with a checked one's name and guard, and nothing in it yet.
+    pub fn empty(checked: &crate::check::Machine, control: Control) -> Self {
+        Self {
+            name: checked.name.text.clone(),
+            doc: checked.doc.clone(),
+            span: checked.name.span,
+            guard: Guard::of(&checked.marks),
+            control,
+            interface: Interface::default(),
+            parts: Vec::new(),
+            places: PrimaryMap::new(),
+            rules: PrimaryMap::new(),
+            actions: PrimaryMap::new(),
+            sources: SecondaryMap::new(),
+            signatures: SecondaryMap::new(),
+            tags: PrimaryMap::new(),
+            variables: PrimaryMap::new(),
+            timers: PrimaryMap::new(),
+            initial: Tokens::new(),
+        }
+    }
+
     /// Whether some places are not final, so that it matters where a test ends.
     pub fn restricts_endings(&self) -> bool {
         self.places.values().any(|place| !place.is_final)
@@ -137,7 +178,8 @@ impl Model {
 
     /// Whether its rules are all there is to it: one part, and no data or timers.
     pub fn is_plain(&self) -> bool {
-        self.parts.len() == 1
+        matches!(self.control, Control::Parts)
+            && self.parts.len() == 1
             && self.parts[0].invariants.is_empty()
             && self.timers.is_empty()
             && self.rules.values().all(|rule| rule.data.is_none())
@@ -173,6 +215,12 @@ impl Model {
     /// The index of a machine among the parts.
     pub fn part_for(&self, owner: Owner) -> Option<usize> {
         self.parts.iter().position(|part| part.owner == owner)
+    }
+}
+
+impl Guard {
+    pub fn of(marks: &crate::check::Marks) -> Self {
+        Self { condition: marks.condition, span: marks.condition_span }
     }
 }
 

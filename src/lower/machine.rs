@@ -1,33 +1,20 @@
 //! A machine as a model with one token for each part: a place for each state, and a rule for each transition from each
 //! state. In a machine of several parts, every name starts with its part's.
 
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 use smol_str::{SmolStr, format_smolstr};
 
-use crate::check::{Machine, MachineId, Marks, StateId, Transition, delivered, timeout_of};
-use crate::ir::{ActionId, Guard, Interaction, Model, Part, Place, PlaceId, Rule, Source, TagId, Timer, Variable};
+use crate::check::{Machine, MachineId, StateId, Transition, delivered, timeout_of};
+use crate::ir::{
+    ActionId, Control, Guard, Interaction, Model, Part, Place, PlaceId, Rule, Source, TagId, Timer, Variable,
+};
 use crate::logic::{Condition, Conditions};
 
 pub fn lower_machine(id: MachineId, machines: &PrimaryMap<MachineId, Machine>, conditions: &mut Conditions) -> Model {
     let whole = &machines[id];
-    let model = Model {
-        name: whole.name.text.clone(),
-        doc: whole.doc.clone(),
-        span: whole.name.span,
-        guard: guard(&whole.marks),
-        parts: Vec::new(),
-        places: PrimaryMap::new(),
-        rules: PrimaryMap::new(),
-        actions: PrimaryMap::new(),
-        sources: SecondaryMap::new(),
-        signatures: SecondaryMap::new(),
-        tags: PrimaryMap::new(),
-        variables: PrimaryMap::new(),
-        timers: PrimaryMap::new(),
-        initial: smallvec![],
-    };
+    let model = Model::empty(whole, Control::Parts);
     let timers = whole.parts.iter().flat_map(|&(part, _)| &machines[part].timers).map(|timer| &timer.name);
     let shared_timer_names = itertools::Itertools::duplicates(timers).cloned().collect();
     let mut lowering = Lowering {
@@ -48,10 +35,6 @@ pub fn lower_machine(id: MachineId, machines: &PrimaryMap<MachineId, Machine>, c
         lowering.model.sources[*action] = Source::Part;
     }
     lowering.model
-}
-
-fn guard(marks: &Marks) -> Guard {
-    Guard { condition: marks.condition, span: marks.condition_span }
 }
 
 struct Lowering<'a> {
@@ -124,7 +107,7 @@ impl Lowering<'_> {
                 name: self.qualified(machine, &state.name.text),
                 doc: state.doc.clone(),
                 span: state.name.span,
-                guard: guard(&state.marks),
+                guard: Guard::of(&state.marks),
                 is_final: state.is_final || !has_finals,
                 tags: own.iter().chain(&state.marks.tags).map(|tag| self.tag(&tag.text)).collect(),
             };
@@ -148,7 +131,7 @@ impl Lowering<'_> {
             span: transition.trigger_span,
             take: smallvec![from],
             give: smallvec![to],
-            guard: guard(&transition.marks),
+            guard: Guard::of(&transition.marks),
             condition: self.conditions.and([
                 transition.marks.condition,
                 source.guard.condition,

@@ -1,5 +1,15 @@
-//! Each notation, as the one [`Model`](crate::ir::Model) that the later passes read.
+//! Each notation, as the one [`Model`] that the later passes read.
 
 mod machine;
 
-pub use machine::lower_machine;
+use cranelift_entity::PrimaryMap;
+
+use crate::check::{Body, Machine, MachineId};
+use crate::ir::Model;
+use crate::logic::Conditions;
+
+pub fn lower(id: MachineId, machines: &PrimaryMap<MachineId, Machine>, conditions: &mut Conditions) -> Model {
+    match &machines[id].body {
+        Body::States => machine::lower_machine(id, machines, conditions),
+    }
+}

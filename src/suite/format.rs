@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-use super::TestList;
+use super::{Act, Message, TestList};
 use crate::check::Criterion;
 
 pub const FORMAT: &str = "splc-suite/1";
@@ -28,6 +28,9 @@ pub struct Suite {
     pub lower_bound: LowerBound,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub configurations: Option<Configurations>,
+    /// Messages that the system may send at any time. One without arguments matches any.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ignore: Vec<Message>,
     pub products: Vec<Product>,
     #[schemars(with = "Vec<Test>")]
     pub tests: TestList,
@@ -139,6 +142,12 @@ pub struct Step {
     /// The outputs to expect, in order. Without any, the system must stay silent.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub expect: Vec<Output>,
+    /// For a net or an entity, all that the tester does. `action` then only names the step.
+    #[serde(rename = "do", skip_serializing_if = "Option::is_none")]
+    pub act: Option<Act>,
+    /// An activity's informal guards, which the tester must bring about.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub given: Vec<SmolStr>,
     /// Whether the system must refuse the action.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub refused: bool,

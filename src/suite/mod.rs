@@ -1,5 +1,6 @@
 //! The [`Suite`] that every back end reads, and what can be established about tests by replaying them on a model.
 
+mod act;
 mod format;
 mod list;
 mod matching;
@@ -9,6 +10,7 @@ mod replay;
 mod saved;
 mod summary;
 
+pub use act::{Act, Argument, Assertion, Message};
 pub use format::{
     Args, Configurations, Coverage, Dropped, FORMAT, GoalOutcome, LowerBound, Outcome, Output, Product, ProductSize,
     Size, Step, Suite, Test, Wait,

@@ -130,6 +130,7 @@ impl<'a> Steps<'a> {
                 via: rule.map(|rule| rule.name.clone()),
                 also: edge.rules.iter().skip(1).map(|&rule| model.rules[rule].name.clone()).collect(),
                 doc: rule.and_then(|rule| rule.doc.clone()),
+                ..Step::default()
             })
         });
         Arc::clone(step)

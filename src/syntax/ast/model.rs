@@ -19,6 +19,18 @@ pub enum Notation {
     Entity,
 }
 
+/// Its keyword.
+impl std::fmt::Display for Notation {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Machine => "machine",
+            Self::Net => "net",
+            Self::Activity => "activity",
+            Self::Entity => "entity",
+        })
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum ModelBody {
     Members(Vec<Member>),
