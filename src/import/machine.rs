@@ -59,8 +59,7 @@ impl Machine {
     pub fn finish(mut self, initial: &Name, span: Span, reader: &mut Reader) -> Name {
         self.state(initial).initial = Some(initial.span);
         self.add_targets();
-        let file_name = reader.path().file_name().unwrap_or_default().to_string_lossy();
-        let name = Name::new(file_name.split('.').find(|part| !part.is_empty()).unwrap_or("machine"), span);
+        let name = reader.model_name(span);
         let member = |state: State| {
             let doc = self.state_docs.remove(&state.name.text);
             Member { span: state.name.span, kind: MemberKind::State(state), doc }

@@ -12,6 +12,7 @@ mod guard;
 mod machine;
 mod mealy;
 mod passage;
+mod pnml;
 mod reader;
 mod sxfm;
 mod tree;
@@ -49,7 +50,7 @@ pub fn read(file: FileId, context: &mut Context) -> Option<ast::File> {
     let text = Passage::whole(file, &text);
     let mut reader = Reader::new(file, context);
     let outcome = match extension(reader.path()).as_str() {
-        "xml" | "fts" | "sxfm" | "splx" => read_xml(&text, &mut reader),
+        "xml" | "pnml" | "fts" | "sxfm" | "splx" => read_xml(&text, &mut reader),
         "dimacs" | "cnf" => dimacs::read(&text, &mut reader),
         "uvl" => uvl::read(&text, &mut reader),
         "dot" | "gv" => dot::read(&text, &mut reader),
@@ -78,6 +79,8 @@ fn read_xml(text: &Passage, reader: &mut Reader) -> Read<()> {
         "featureModel" | "extendedFeatureModel" => return featureide::read(root, reader),
         "feature_model" => return sxfm::read(root, reader),
         "configuration" | "extendedConfiguration" => CONFIGURATION.to_owned(),
+        "pnml" => return pnml::read(root, reader),
+        "workspaceElements" => return Err(pnml::coloured(root.tag(), "a file of CPN Tools")),
         "fts" => return vibes::read(root, reader),
         "ts" | "lts" if !vibes::has_probabilities(root) => return vibes::read(root, reader),
         "ts" | "lts" | "usagemodel" | "usageModel" => {
@@ -92,6 +95,7 @@ fn unknown_format(from: &Passage, reader: &Reader, what: &str) -> Box<Diagnostic
     Diagnostic::new(Code::UnknownFormat, format!("`{}` is {what}", reader.path().display()))
         .label(from.span(from.text.lines().next().unwrap_or(from.text)), "splc does not read this as a model")
         .note("machines are read from .spl, VIBeS XML (.xml, .fts), GraphWalker JSON (.json), DOT (.dot, .gv), lists of transitions (.txt) and FSMlib (.fsm)")
+        .note("nets are read from .spl and PNML (.pnml, .xml)")
         .note(
             "feature models are read from .spl, UVL (.uvl), FeatureIDE XML and SXFM (.xml), and DIMACS (.dimacs, .cnf)",
         )

@@ -33,6 +33,12 @@ impl<'a, 'c> Reader<'a, 'c> {
         &self.context.sources[self.file].path
     }
 
+    /// The file's name up to its first dot.
+    pub fn model_name(&self, span: Span) -> ast::Name {
+        let file_name = self.path().file_name().unwrap_or_default().to_string_lossy();
+        ast::Name::new(file_name.split('.').find(|part| !part.is_empty()).unwrap_or("machine"), span)
+    }
+
     pub fn expr(&mut self, kind: ExprKind, span: Span) -> ExprId {
         self.tree.exprs.push(kind, span)
     }

@@ -5,6 +5,7 @@ mod commands;
 mod feature_models;
 mod graphwalker;
 mod machines;
+mod pnml;
 mod uvl;
 
 use std::path::Path;
