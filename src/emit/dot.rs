@@ -1,80 +1,89 @@
-//! A machine for Graphviz, in the dialect that automata learners use, so that splc and they can read it back.
+//! A drawing for Graphviz. A machine comes out in the dialect that automata learners use, so that splc and they can read
+//! it back.
 
 use std::fmt::{self, Write as _};
 use std::io::{self, Write};
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 
-use super::Subject;
-use crate::ir::{PlaceId, Rule};
-use crate::logic::{Assignment, Condition, show};
-use crate::suite::Suite;
+use super::drawing::{Direction, Drawing, GroupKind, Head, Label, Node, Shape, Tone};
 
-/// What to show beside the model itself.
-#[derive(Clone, Copy, Default)]
-pub struct Paint<'a> {
-    /// Only what this product has.
-    pub product: Option<&'a Assignment>,
-    /// Green for what this suite's tests take, and dashed red for the rest.
-    pub suite: Option<&'a Suite>,
-}
-
-const TAKEN: &str = r##", color="#1a7f37", fontcolor="#1a7f37""##;
-const MISSED: &str = r##", color="#cf222e", fontcolor="#cf222e", style=dashed"##;
-
-pub fn write_model(
-    Subject { model, features, conditions }: Subject,
-    paint: Paint,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    let steps = || paint.suite.iter().flat_map(|suite| suite.tests.endings()).flat_map(|(_, steps)| steps);
-    let parts = |name| str::splitn(name, model.parts.len(), ", ");
-    let visited: FxHashSet<&str> = steps().flat_map(|step| [&*step.from, &*step.to]).flat_map(parts).collect();
-    let taken: FxHashSet<&str> =
-        steps().flat_map(|step| step.via.iter().chain(&step.also)).map(|via| via.as_str()).collect();
-    let color = |is_taken: bool| paint.suite.map_or("", |_| if is_taken { TAKEN } else { MISSED });
-    let has = |condition: Condition| paint.product.is_none_or(|product| conditions.holds(condition, product));
-    let guard = |condition: Condition| match (paint.product, condition) {
-        (Some(_), _) | (_, Condition::TRUE) => String::new(),
-        _ => format!("@[{}]", Escaped(&show(conditions, condition, features))),
-    };
-    let id = |place: PlaceId| Id(&model.places[place].name);
-    let restricts_endings = model.restricts_endings();
-    writeln!(
-        out,
-        "digraph {} {{\n  rankdir=LR;\n  node [fontname=Helvetica];\n  edge [fontname=Helvetica];",
-        Id(&model.name)
-    )?;
-    writeln!(out, "  __start0 [label=\"\", shape=none, width=0, height=0];")?;
-    for (place, state) in model.places.iter().filter(|(_, state)| has(state.guard.condition)) {
-        let rings = if state.is_final && restricts_endings { ", peripheries=2" } else { "" };
-        let (name, guard) = (Escaped(&state.name), guard(state.guard.condition));
-        writeln!(out, "  {} [label=\"{name}{guard}\"{rings}{}];", id(place), color(visited.contains(&*state.name)))?;
+pub fn write(drawing: &Drawing, out: &mut impl Write) -> io::Result<()> {
+    let direction = if drawing.direction == Direction::Right { "LR" } else { "TB" };
+    writeln!(out, "digraph {} {{\n  rankdir={direction};", Id(&drawing.name))?;
+    writeln!(out, "  node [fontname=Helvetica];\n  edge [fontname=Helvetica];")?;
+    let initial = drawing.nodes.values().filter(|node| node.is_initial).collect_vec();
+    if !initial.is_empty() {
+        writeln!(out, "  __start0 [label=\"\", shape=none, width=0, height=0];")?;
     }
-    model.initial.iter().try_for_each(|&place| writeln!(out, "  __start0 -> {};", id(place)))?;
-    for rule in model.rules.values().filter(|rule| has(rule.condition)) {
-        let label =
-            label(rule, rule.interaction.input.map_or("", |input| &model.actions[input]), &guard(rule.guard.condition));
-        writeln!(
-            out,
-            "  {} -> {} [label=\"{label}\"{}];",
-            id(rule.take[0]),
-            id(rule.give[0]),
-            color(taken.contains(&*rule.name))
-        )?;
+    for node in drawing.nodes.values() {
+        writeln!(out, "  {} [{}{}];", Id(&node.key), node_attributes(node), colour(node.tone, node.shape))?;
+    }
+    let members = drawing.nodes.values().into_group_map_by(|node| node.group);
+    for (id, lane) in drawing.groups.iter().filter(|(_, group)| group.kind == GroupKind::Lane) {
+        let members = members.get(&Some(id)).into_iter().flatten().map(|node| Id(&node.key)).format(" ");
+        let (number, name) = (id.as_u32(), Id(&lane.name));
+        writeln!(out, "  subgraph cluster_{number} {{ label={name}; fontname=Helvetica; {members} }}")?;
+    }
+    initial.iter().try_for_each(|node| writeln!(out, "  __start0 -> {};", Id(&node.key)))?;
+    for edge in &drawing.edges {
+        let [from, to] = [edge.from, edge.to].map(|end| Id(&drawing.nodes[end].key));
+        let head = match edge.head {
+            Head::Arrow => "",
+            Head::Circle => ", arrowhead=odot",
+            Head::None => ", arrowhead=none",
+        };
+        let label = label(&edge.label, Symbol(&edge.label.text));
+        writeln!(out, "  {from} -> {to} [label=\"{label}\"{head}{}];", colour(edge.tone, Shape::State))?;
     }
     writeln!(out, "}}")
 }
 
-fn label(rule: &Rule, input: &str, guard: &str) -> String {
-    let outputs = &rule.interaction.outputs;
-    let answer = if outputs.is_empty() {
-        String::new()
-    } else {
-        format!(" / {}", outputs.iter().map(|output| Symbol(output)).format(", "))
+fn node_attributes(node: &Node) -> String {
+    const DOT: &str = "shape=circle, style=filled, fillcolor=black, width=0.2, fixedsize=true";
+    let label = label(&node.label, Escaped(&node.label.text));
+    let beside = |inside: &str, shape: &str| format!("label=\"{inside}\", xlabel=\"{label}\", {shape}");
+    match node.shape {
+        Shape::State => format!("label=\"{label}\""),
+        Shape::FinalState => format!("label=\"{label}\", peripheries=2"),
+        Shape::Box => format!("label=\"{label}\", shape=box"),
+        Shape::Action => format!("label=\"{label}\", shape=box, style=rounded"),
+        Shape::Diamond => format!("label=\"{label}\", shape=diamond"),
+        Shape::Place { tokens: few @ 0..=2 } => beside(&"\u{25cf}".repeat(few as usize), "shape=circle"),
+        Shape::Place { tokens } => beside(&tokens.to_string(), "shape=circle"),
+        Shape::Bar => beside("", "shape=box, style=filled, fillcolor=black, width=1, height=0.06, fixedsize=true"),
+        Shape::Start => beside("", DOT),
+        Shape::Stop => beside("", &format!("{DOT}, peripheries=2")),
+        Shape::FlowStop => beside("\u{d7}", "shape=circle, width=0.3, fixedsize=true"),
+    }
+}
+
+fn colour(tone: Tone, shape: Shape) -> String {
+    let colour = match tone {
+        Tone::Plain => return String::new(),
+        Tone::Taken | Tone::Pass => "#1a7f37",
+        Tone::Missed | Tone::Fail => "#cf222e",
+        Tone::Inconclusive => "#9a6700",
     };
-    format!("{}{guard}{answer}", Symbol(input))
+    let style = match shape {
+        Shape::Bar | Shape::Start | Shape::Stop => &format!(", fillcolor=\"{colour}\""),
+        _ if tone != Tone::Missed => "",
+        Shape::Action => ", style=\"rounded,dashed\"",
+        _ => ", style=dashed",
+    };
+    format!(", color=\"{colour}\", fontcolor=\"{colour}\"{style}")
+}
+
+fn label(label: &Label, text: impl fmt::Display) -> String {
+    let mut line = text.to_string();
+    if let Some(condition) = &label.condition {
+        _ = write!(line, "@[{}]", Escaped(condition));
+    }
+    if !label.outputs.is_empty() {
+        _ = write!(line, " / {}", label.outputs.iter().map(|output| Symbol(output)).format(", "));
+    }
+    let first = Some(line).filter(|line| !line.is_empty());
+    first.into_iter().chain(label.notes.iter().map(|note| Escaped(note).to_string())).join("\\n")
 }
 
 /// Text inside a quoted label, where a backslash starts an escape and `&` an entity.

@@ -3,6 +3,7 @@
 mod csv;
 mod diagram;
 mod dot;
+pub mod drawing;
 mod gherkin;
 mod measurement;
 mod text;
@@ -11,7 +12,7 @@ mod traces;
 use std::io::{self, Write};
 
 pub use diagram::write_feature_diagram;
-pub use dot::{Paint, write_model};
+pub use drawing::{Drawing, Paint, draw_model};
 pub use measurement::write_measurement;
 pub use text::{Plain, Spelled, write_product};
 
@@ -56,6 +57,11 @@ pub struct Subject<'a> {
     pub model: &'a Model,
     pub features: &'a FeatureModel,
     pub conditions: &'a Conditions,
+}
+
+/// Draws a model for Graphviz.
+pub fn write_model(subject: Subject, paint: Paint, out: &mut impl Write) -> io::Result<()> {
+    dot::write(&draw_model(subject, paint), out)
 }
 
 /// Writes suites one after the other, each with the model that it is for.
