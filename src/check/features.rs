@@ -13,9 +13,21 @@ use crate::syntax::ast::{self, Exprs, ItemKind};
 
 /// The feature model that the files' trees and constraints make together, and the arena for conditions over it.
 pub fn feature_model(files: &[&ast::File], diagnostics: &mut Diagnostics) -> (FeatureModel, Conditions) {
-    let items = || files.iter().flat_map(|file| file.items.iter().map(|item| (&file.exprs, item)));
+    let (mut model, mut conditions) = feature_trees(files, diagnostics);
+    let mut reader = ConditionReader::new(&mut conditions, diagnostics);
+    for (exprs, item) in items(files) {
+        if let ItemKind::Constraint(expr) = item.kind {
+            let condition = reader.read(&model, exprs, expr);
+            model.constrain(reader.conditions, condition, exprs[expr].span);
+        }
+    }
+    (model, conditions)
+}
+
+/// The same without the constraints.
+pub(super) fn feature_trees(files: &[&ast::File], diagnostics: &mut Diagnostics) -> (FeatureModel, Conditions) {
     let mut forest = Forest::default();
-    for (exprs, item) in items() {
+    for (exprs, item) in items(files) {
         if let ItemKind::Features(root) = &item.kind
             && let Some(var) = forest.plant(root, None, exprs, diagnostics)
         {
@@ -23,16 +35,12 @@ pub fn feature_model(files: &[&ast::File], diagnostics: &mut Diagnostics) -> (Fe
             *doc = doc.take().or_else(|| item.doc.clone());
         }
     }
-    let mut conditions = Conditions::new(forest.features.len());
-    let mut model = FeatureModel::new(forest.features, forest.groups);
-    let mut reader = ConditionReader::new(&mut conditions, diagnostics);
-    for (exprs, item) in items() {
-        if let ItemKind::Constraint(expr) = item.kind {
-            let condition = reader.read(&model, exprs, expr);
-            model.constrain(reader.conditions, condition, exprs[expr].span);
-        }
-    }
-    (model, conditions)
+    let conditions = Conditions::new(forest.features.len());
+    (FeatureModel::new(forest.features, forest.groups), conditions)
+}
+
+fn items<'a>(files: &[&'a ast::File]) -> impl Iterator<Item = (&'a Exprs, &'a ast::Item)> {
+    files.iter().flat_map(|file| file.items.iter().map(|item| (&file.exprs, item)))
 }
 
 #[derive(Default)]

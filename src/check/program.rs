@@ -1,5 +1,7 @@
 //! What checking starts from: a file with everything that it names, parsed or imported.
 
+use std::sync::Arc;
+
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
@@ -17,7 +19,7 @@ pub struct Unit {
     pub role: UnitRole,
     /// False for another tool's file.
     pub is_spl: bool,
-    pub tree: ast::File,
+    pub tree: Arc<ast::File>,
 }
 
 /// Why a file is part of the program. One that is named in several ways has the first of those roles.
@@ -41,4 +43,12 @@ pub struct Program {
     pub models: FxHashMap<Span, UnitId>,
     /// The configuration behind each `product ... from`, by the span of its path.
     pub selections: FxHashMap<Span, Selection>,
+}
+
+impl Program {
+    /// The items of the files of which everything counts.
+    pub fn items(&self) -> impl Iterator<Item = (&Unit, &ast::Item)> {
+        let whole = self.units.values().filter(|unit| matches!(unit.role, UnitRole::Main | UnitRole::Used));
+        whole.flat_map(|unit| unit.tree.items.iter().map(move |item| (unit, item)))
+    }
 }

@@ -56,29 +56,36 @@ impl Spec {
 
 /// Checks a program. If `diagnostics` has errors afterwards, the spec is only as much as could be understood.
 pub fn check(program: &Program, diagnostics: &mut Diagnostics) -> Spec {
-    let trees: Vec<&ast::File> = program.units.values().map(|unit| &unit.tree).collect();
+    let trees: Vec<&ast::File> = program.units.values().map(|unit| &*unit.tree).collect();
     let errors_before = diagnostics.errors();
     let (features, mut conditions) = feature_model(&trees, diagnostics);
-    let items = || {
-        let whole = program.units.values().filter(|unit| matches!(unit.role, UnitRole::Main | UnitRole::Used));
-        whole.flat_map(|unit| unit.tree.items.iter().map(move |item| (unit, item)))
-    };
     let mut products = Vec::new();
     if diagnostics.errors() == errors_before {
         let mut configurator = Configurator::new(&features, &conditions, Condition::TRUE);
         if diagnostics.ok(check_not_void(&features, &conditions, &mut configurator)).is_some() {
             let mut reader = ConditionReader::new(&mut conditions, diagnostics);
-            for (_, item) in items() {
+            for (_, item) in program.items() {
                 if let ItemKind::Product(product) = &item.kind {
                     products.extend(check_product(product, program, &features, &mut configurator, &mut reader));
                 }
             }
         }
     }
-    let reader = ConditionReader::new(&mut conditions, diagnostics);
+    let Found { machines, tests, suites, allowed, .. } = check_items(program, &features, &mut conditions, diagnostics);
+    Spec { features, conditions, products, machines, tests, suites, allowed }
+}
+
+/// Checks every item but features, constraints and products.
+pub(super) fn check_items(
+    program: &Program,
+    features: &FeatureModel,
+    conditions: &mut Conditions,
+    diagnostics: &mut Diagnostics,
+) -> Found {
+    let (items, reader) = (|| program.items(), ConditionReader::new(conditions, diagnostics));
     let mut checker = Items {
         program,
-        features: &features,
+        features,
         reader,
         declared: FxHashMap::default(),
         scope: Scope::default(),
@@ -89,18 +96,17 @@ pub fn check(program: &Program, diagnostics: &mut Diagnostics) -> Spec {
     items().for_each(|(unit, item)| checker.declaration(unit, item));
     checker.bodies();
     items().for_each(|(unit, item)| checker.use_of_model(unit, item));
-    let Found { machines, tests, suites, allowed, .. } = checker.found;
-    Spec { features, conditions, products, machines, tests, suites, allowed }
+    checker.found
 }
 
 #[derive(Default)]
-struct Found {
+pub(super) struct Found {
     machines: PrimaryMap<MachineId, Machine>,
     /// Every model's name; one that could not be checked has no id.
     models: FxHashMap<SmolStr, Option<MachineId>>,
     tests: Vec<(MachineId, WrittenTest)>,
     suites: Vec<SuiteDeclaration>,
-    allowed: Vec<(FileId, Code)>,
+    pub allowed: Vec<(FileId, Code)>,
 }
 
 struct Items<'a> {

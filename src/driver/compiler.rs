@@ -23,13 +23,15 @@ pub struct Compiler<'a> {
     /// The sources that are the text of a flag.
     pub(super) flags: Vec<FileId>,
     allowed: Vec<(FileId, crate::source::Code)>,
+    /// Only where the same program is read again and again.
+    pub(super) trees: Option<super::Trees>,
 }
 
 impl<'a> Compiler<'a> {
     /// A compiler that reads everything through `files`.
     pub fn new(files: &'a dyn Files) -> Self {
-        let (sources, diagnostics) = Default::default();
-        Self { files, observer: &Unobserved, sources, diagnostics, flags: Vec::new(), allowed: Vec::new() }
+        let (sources, diagnostics, flags, allowed, trees) = Default::default();
+        Self { files, observer: &Unobserved, sources, diagnostics, flags, allowed, trees }
     }
 
     /// Reports the progress of long searches to `observer`, and lets it end them early.
@@ -124,9 +126,7 @@ impl<'a> Compiler<'a> {
 
     /// The errors and warnings since this was last asked, without those that a file silences with `allow`.
     pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
-        let is_allowed =
-            |found: &Diagnostic| found.span().is_some_and(|span| self.allowed.contains(&(span.file, found.code)));
-        std::mem::take(&mut self.diagnostics).into_iter().filter(|found| !is_allowed(found)).collect()
+        std::mem::take(&mut self.diagnostics).into_iter().filter(|found| !found.is_among(&self.allowed)).collect()
     }
 
     /// Every file read so far, which is what [`render`](crate::source::render) draws a diagnostic from.

@@ -1,5 +1,7 @@
 //! Several machine files as one family: each is a product, and they share a complete suite.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::{BuildRequest, BuiltSuite, Compiler, Project};
@@ -13,7 +15,7 @@ pub(super) fn name_members(program: &mut Program, sources: &Sources) {
     let units = program.units.values_mut().filter(|unit| unit.role == UnitRole::Main && !unit.is_spl);
     let named = units.flat_map(|unit| {
         let path = &sources[unit.file].path;
-        unit.tree.items.iter_mut().filter_map(move |item| match &mut item.kind {
+        Arc::make_mut(&mut unit.tree).items.iter_mut().filter_map(move |item| match &mut item.kind {
             ItemKind::Model(model) => Some((&mut model.name, path)),
             ItemKind::Suite(suite) => Some((&mut suite.model, path)),
             _ => None,

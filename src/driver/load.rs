@@ -13,7 +13,7 @@ use crate::syntax::ast::{self, ItemKind, ModelBody, Name, ProductBody};
 use crate::syntax::parse;
 
 /// The modules of `stdlib/`, which are part of the binary.
-const LIBRARY: &[(&str, &str)] = &[("std.platforms", include_str!("../../stdlib/platforms.spl"))];
+pub const LIBRARY: &[(&str, &str)] = &[("std.platforms", include_str!("../../stdlib/platforms.spl"))];
 
 /// How long a chain of files that each name the next may be.
 const MOST_NESTED_FILES: usize = 100;
@@ -58,13 +58,7 @@ impl Loader<'_, '_> {
         let identity = self.compiler.files.identity(path);
         self.once(identity, role, named_at, |compiler| {
             let file = compiler.read(path, named_at)?;
-            let is_spl = !import::is_foreign(path);
-            let tree = if is_spl {
-                parse(file, &compiler.sources[file].text, &mut compiler.diagnostics)
-            } else {
-                import::read(file, &mut compiler.importer())?
-            };
-            Some(Unit { file, role, is_spl, tree })
+            Some(Unit { file, role, is_spl: !import::is_foreign(path), tree: compiler.tree_of(file)? })
         })
     }
 
@@ -83,7 +77,8 @@ impl Loader<'_, '_> {
         let shown = format!("<{name}>");
         self.once(shown.clone().into(), UnitRole::Used, Some(span), |compiler| {
             let file = compiler.sources.add(shown, text);
-            Some(Unit { file, role: UnitRole::Used, is_spl: true, tree: parse(file, text, &mut compiler.diagnostics) })
+            let tree = parse(file, text, &mut compiler.diagnostics).into();
+            Some(Unit { file, role: UnitRole::Used, is_spl: true, tree })
         });
     }
 

@@ -1,6 +1,7 @@
 //! Files to `.spl` text: formatting one's own, and translating another tool's.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
@@ -31,7 +32,9 @@ impl Compiler<'_> {
         let units = program.units.values_mut().filter(|unit| unit.role == UnitRole::Main || own_features.is_none());
         let printed = units.map(|unit| {
             if unit.role == UnitRole::Features {
-                unit.tree.items.retain(|item| matches!(item.kind, ItemKind::Features(_) | ItemKind::Constraint(_)));
+                Arc::make_mut(&mut unit.tree)
+                    .items
+                    .retain(|item| matches!(item.kind, ItemKind::Features(_) | ItemKind::Constraint(_)));
             }
             syntax::print(&unit.tree)
         });

@@ -1,6 +1,6 @@
 //! Errors and warnings as data. [`render`](super::render()) draws them.
 
-use super::{Code, Severity, Span};
+use super::{Code, FileId, Severity, Span};
 
 /// An error or a warning.
 #[derive(Clone, Debug, PartialEq)]
@@ -58,6 +58,11 @@ impl Diagnostic {
 
     pub fn span(&self) -> Option<Span> {
         self.labels.first().map(|label| label.span)
+    }
+
+    /// Whether its file and its code are in the list.
+    pub fn is_among(&self, codes: &[(FileId, Code)]) -> bool {
+        self.span().is_some_and(|span| codes.contains(&(span.file, self.code)))
     }
 
     pub fn is_error(&self) -> bool {
