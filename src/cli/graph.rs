@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use super::disk::Disk;
 use super::{Input, Outcome, Status, report};
 use crate::driver::{BuildRequest, Compiler, Project};
-use crate::emit::{Paint, write_feature_diagram, write_model};
+use crate::emit::{Paint, Picture, draw_model, feature_picture, write_dot, write_feature_diagram};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -25,7 +25,8 @@ pub struct Arguments {
     /// Paint what this suite's tests take
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
-    #[arg(long, value_name = "FORMAT", value_parser = ["dot"], default_value = "dot")]
+    /// `dot` is for Graphviz; `svg` is the picture itself
+    #[arg(long, value_name = "FORMAT", value_parser = ["dot", "svg"], ignore_case = true, default_value = "dot")]
     emit: String,
     /// Print an object with the keys `format` and `graph`
     #[arg(long)]
@@ -45,7 +46,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let drawn = report::finish(&mut compiler, drawn)?;
     if arguments.json {
         report::print_json_lines([
-            serde_json::json!({ "format": arguments.emit, "graph": String::from_utf8_lossy(&drawn) }),
+            serde_json::json!({ "format": arguments.emit.to_lowercase(), "graph": String::from_utf8_lossy(&drawn) }),
         ])?;
     } else {
         report::print(|out| out.write_all(&drawn))?;
@@ -57,10 +58,18 @@ fn draw(arguments: &Arguments, compiler: &mut Compiler, project: &mut Project) -
     let product =
         arguments.product.as_deref().map(|name| compiler.product(project, name).ok_or(())).transpose().ok()?;
     let (product, mut drawn) = (product.as_ref().map(|product| &product.features), Vec::new());
+    let is_svg = arguments.emit.eq_ignore_ascii_case("svg");
     let is_about_behaviour = !project.models.is_empty() || arguments.model.is_some() || arguments.suite.is_some();
     if arguments.show.map_or(!is_about_behaviour, |show| show == Show::Features) {
-        write_feature_diagram(&project.spec.features, &project.spec.conditions, product, &mut drawn).ok()?;
-    } else if let Some(suite) = &arguments.suite {
+        let (features, conditions) = (&project.spec.features, &project.spec.conditions);
+        let written = if is_svg {
+            feature_picture(features, conditions, product).write(&mut drawn)
+        } else {
+            write_feature_diagram(features, conditions, product, &mut drawn)
+        };
+        return written.ok().map(|()| drawn);
+    }
+    let drawing = if let Some(suite) = &arguments.suite {
         let request = BuildRequest {
             suites: vec![suite.clone()],
             model: arguments.model.clone(),
@@ -68,10 +77,11 @@ fn draw(arguments: &Arguments, compiler: &mut Compiler, project: &mut Project) -
             flags: Vec::new(),
         };
         let built = compiler.build(project, &request)?.pop()?;
-        write_model(project.subject(built.model), Paint { product, suite: Some(&built.suite) }, &mut drawn).ok()?;
+        draw_model(project.subject(built.model), Paint { product, suite: Some(&built.suite) })
     } else {
         let model = compiler.model(project, arguments.model.as_deref())?;
-        write_model(project.subject(model), Paint { product, suite: None }, &mut drawn).ok()?;
-    }
+        draw_model(project.subject(model), Paint { product, suite: None })
+    };
+    if is_svg { Picture::of(&drawing).write(&mut drawn) } else { write_dot(&drawing, &mut drawn) }.ok()?;
     Some(drawn)
 }

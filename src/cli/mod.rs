@@ -44,7 +44,7 @@ enum Command {
     Cover(Box<cover::Arguments>),
     /// Count the states and steps of a model
     Explore(explore::Arguments),
-    /// Draw a model or the features, for Graphviz
+    /// Draw a model or the features, as SVG or for Graphviz
     Graph(graph::Arguments),
     /// Test a real system through an adapter
     #[cfg(unix)]

@@ -6,7 +6,7 @@ use cranelift_entity::PrimaryMap;
 use itertools::Itertools;
 
 use crate::check::{MachineId, Spec};
-use crate::emit::{Format, Subject, write_suites};
+use crate::emit::{Format, Paint, Picture, Subject, draw_model, write_suites};
 use crate::ir::Model;
 use crate::logic::{Assignment, Condition};
 use crate::suite::Suite;
@@ -31,7 +31,7 @@ pub struct BuiltSuite {
 impl Project {
     /// Writes suites, one after the other, in one format.
     pub fn emit(&self, suites: &[BuiltSuite], format: Format, out: &mut impl Write) -> io::Result<()> {
-        if let ([built], Format::Dot, [_, ..]) = (suites, format, &self.family[..]) {
+        if let ([built], Format::Dot | Format::Svg, [_, ..]) = (suites, format, &self.family[..]) {
             return write_suites(
                 format,
                 &self.family.iter().map(|&id| (&built.suite, self.subject(id))).collect_vec(),
@@ -39,6 +39,11 @@ impl Project {
             );
         }
         write_suites(format, &suites.iter().map(|built| (&built.suite, self.subject(built.model))).collect_vec(), out)
+    }
+
+    /// A model as an SVG file. For the features, see [`feature_picture`](crate::emit::feature_picture).
+    pub fn write_svg(&self, model: MachineId, paint: Paint, out: &mut impl Write) -> io::Result<()> {
+        Picture::of(&draw_model(self.subject(model), paint)).write(out)
     }
 
     pub fn subject(&self, model: MachineId) -> Subject<'_> {

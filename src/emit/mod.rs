@@ -4,16 +4,21 @@ mod csv;
 mod diagram;
 mod dot;
 pub mod drawing;
+mod geometry;
 mod gherkin;
+mod markup;
 mod measurement;
+mod svg;
 mod text;
 mod traces;
 
 use std::io::{self, Write};
 
-pub use diagram::write_feature_diagram;
+pub use diagram::{feature_picture, write_feature_diagram};
+pub use dot::write as write_dot;
 pub use drawing::{Drawing, Paint, draw_model};
 pub use measurement::write_measurement;
+pub use svg::Picture;
 pub use text::{Plain, Spelled, write_product};
 
 use crate::ir::Model;
@@ -36,6 +41,8 @@ pub enum Format {
     Gherkin,
     /// The model for Graphviz, painted by what the suite takes
     Dot,
+    /// The same as a picture, with no Graphviz needed
+    Svg,
 }
 
 impl Format {
@@ -47,6 +54,7 @@ impl Format {
             Self::Csv => "csv",
             Self::Gherkin => "feature",
             Self::Dot => "dot",
+            Self::Svg => "svg",
         }
     }
 }
@@ -62,6 +70,16 @@ pub struct Subject<'a> {
 /// Draws a model for Graphviz.
 pub fn write_model(subject: Subject, paint: Paint, out: &mut impl Write) -> io::Result<()> {
     dot::write(&draw_model(subject, paint), out)
+}
+
+/// A file is one picture, so several suites are side by side in it.
+fn picture_of(suites: &[(&Suite, Subject)]) -> Picture {
+    let name = |&(suite, subject): &(&Suite, Subject)| format!("{} for {}", suite.suite, subject.model.name);
+    let pictures = suites.iter().map(|pair @ &(suite, subject)| {
+        let drawing = draw_model(subject, Paint { product: None, suite: Some(suite) });
+        Picture::of(&Drawing { name: name(pair).into(), ..drawing })
+    });
+    Picture::gather(&itertools::join(suites.iter().map(name), ", "), pictures.collect())
 }
 
 /// Writes suites one after the other, each with the model that it is for.
@@ -80,6 +98,8 @@ pub fn write_suites(format: Format, suites: &[(&Suite, Subject)], out: &mut impl
             Format::Csv => csv::write(suite, index == 0, out)?,
             Format::Gherkin => gherkin::write(suite, index, suites.len(), out)?,
             Format::Dot => write_model(subject, Paint { product: None, suite: Some(suite) }, out)?,
+            Format::Svg if index == 0 => picture_of(suites).write(out)?,
+            Format::Svg => {}
         }
     }
     Ok(())

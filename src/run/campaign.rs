@@ -154,7 +154,7 @@ impl Worker<'_> {
         });
         let locate = |problem: Problem| {
             let span = problem.steps.last().and_then(|step| batch.behaviour.span_of(step));
-            Box::new(Problem { location: span.map(|span| Location::of(span, campaign.sources)), ..problem })
+            Box::new(Problem { location: span.map(|span| locate(span, campaign.sources)), ..problem })
         };
         Some(TestResult {
             suite: batch.suite.suite.clone(),
@@ -195,4 +195,12 @@ impl Worker<'_> {
 
 fn without_steps(verdict: Verdict, message: String) -> Judgement {
     Judgement { verdict, problem: Some(Problem { message, ..Problem::default() }) }
+}
+
+fn locate(span: crate::source::Span, sources: &Sources) -> Location {
+    let file = &sources[span.file];
+    let (line, column) = file.position(span.start);
+    let rest = file.text.get(span.start as usize..).unwrap_or_default();
+    let source = super::adapter::excerpt(rest.lines().next().unwrap_or_default().trim());
+    Location { file: file.path.display().to_string(), line, column, source }
 }

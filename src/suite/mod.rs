@@ -7,6 +7,7 @@ mod matching;
 mod measurement;
 mod naming;
 mod replay;
+pub mod results;
 mod saved;
 mod summary;
 

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::geometry::{Point, point};
+use crate::emit::geometry::{Point, point};
 use crate::logic::Var;
 
 /// A tree that would be wider than this grows to the right, where a leaf takes one line and not a name's width.

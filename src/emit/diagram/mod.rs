@@ -1,9 +1,10 @@
-//! A feature model for Graphviz, in the usual notation: the tree, then a legend and the cross-tree constraints.
+//! A feature model in the usual notation: the tree, then a legend and the cross-tree constraints.
 
 mod canvas;
-mod geometry;
+mod dot;
 mod layout;
 mod notation;
+mod svg;
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -11,22 +12,32 @@ use std::io::{self, Write};
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 
+use super::geometry::{BOX_HEIGHT, Point, box_size, point};
+use super::svg::Picture;
 use crate::logic::{Analysis, Assignment, Conditions, FeatureModel, Group, GroupKind, Origin, Var, analyze, summarize};
-use canvas::{Canvas, Node, Port};
-use geometry::{BOX_HEIGHT, Point, box_size, point};
+use canvas::{Canvas, Look, Node, Port};
 use layout::{Forest, Layout, PAGE_WIDTH};
-use notation::{HEADING, Sign, box_attributes, draw_legend};
+use notation::{Sign, draw_legend};
 
 /// The space between the parts of the picture.
 const MARGIN: f64 = 36.0;
 
-/// Draws the feature model. With a `product`, its features are green and the others grey.
+/// Draws the feature model for Graphviz. With a `product`, its features are green and the others grey.
 pub fn write_feature_diagram(
     features: &FeatureModel,
     conditions: &Conditions,
     product: Option<&Assignment>,
     out: &mut impl Write,
 ) -> io::Result<()> {
+    dot::write(&draw(features, conditions, product), out)
+}
+
+/// The same, for SVG.
+pub fn feature_picture(features: &FeatureModel, conditions: &Conditions, product: Option<&Assignment>) -> Picture {
+    svg::picture(&draw(features, conditions, product))
+}
+
+fn draw(features: &FeatureModel, conditions: &Conditions, product: Option<&Assignment>) -> Canvas {
     let mut diagram =
         Diagram { features, product, analysis: analyze(features), canvas: Canvas::default(), signs: BTreeSet::new() };
     let (forest, loose) = arrange(features);
@@ -38,7 +49,7 @@ pub fn write_feature_diagram(
         draw_legend(&mut diagram.canvas, &diagram.signs, point(0.0, top));
     }
     diagram.list_constraints(conditions, point(220.0, top));
-    diagram.canvas.write(out)
+    diagram.canvas
 }
 
 /// The trees, and the features that have none: those of a formula, which are optional leaves of an auxiliary root.
@@ -64,12 +75,8 @@ fn arrange(model: &FeatureModel) -> (Forest, Vec<Var>) {
     (forest, loose)
 }
 
-/// A user's text, made to fit one line of a picture.
 fn one_line(text: &str) -> String {
-    const MOST_CHARACTERS: usize = 160;
-    let mut characters = text.chars().map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c });
-    let line: String = characters.by_ref().take(MOST_CHARACTERS).collect();
-    line + characters.next().map_or("", |_| "...")
+    super::markup::one_line(text, 160)
 }
 
 struct Diagram<'a> {
@@ -149,7 +156,7 @@ impl Diagram<'_> {
         let signs = [paint, is_abstract.then_some(Sign::Abstract), mark, is_dead.then_some(Sign::Dead)];
         let signs = signs.into_iter().flatten().collect_vec();
         self.signs.extend(&signs);
-        self.canvas.named_box(&one_line(&feature.name), centre, &box_attributes(&signs))
+        self.canvas.named_box(&one_line(&feature.name), centre, signs, Some(var))
     }
 
     fn draw_remark(&mut self) {
@@ -159,7 +166,7 @@ impl Diagram<'_> {
             Analysis::Decided(_) if self.features.features.is_empty() => "There are no features.",
             Analysis::Decided(_) => return,
         };
-        self.canvas.text(remark, point(0.0, self.canvas.bottom() + MARGIN), HEADING);
+        self.canvas.text(remark, point(0.0, self.canvas.bottom() + MARGIN), Look::Heading);
     }
 
     fn list_constraints(&mut self, conditions: &Conditions, top: Point) {
@@ -174,10 +181,10 @@ impl Diagram<'_> {
         let mut lines = written.by_ref().take(MOST_LISTED).map(text).collect_vec();
         lines.extend(Some(written.count()).filter(|&more| more > 0).map(|more| format!("... and {more} more")));
         if !lines.is_empty() {
-            self.canvas.text("Constraints", top, HEADING);
+            self.canvas.text("Constraints", top, Look::Heading);
         }
         for (row, line) in (0..).zip(&lines) {
-            self.canvas.text(line, top + point(0.0, 28.0 + LINE * f64::from(row)), "");
+            self.canvas.text(line, top + point(0.0, 28.0 + LINE * f64::from(row)), Look::Text);
         }
     }
 }

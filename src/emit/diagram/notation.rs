@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::canvas::{Canvas, Fill};
-use super::geometry::{Point, point};
+use super::canvas::{Canvas, Fill, Look};
+use crate::emit::geometry::{Point, point};
 
 /// In the order of the legend.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sign {
     Mandatory,
     Optional,
@@ -71,7 +71,6 @@ impl Sign {
 }
 
 const RED: &str = "#cf222e";
-pub const HEADING: &str = ", fontname=\"Helvetica-Bold\"";
 
 /// The DOT attributes of a box with these signs. Where two set the same thing, the later wins.
 pub fn box_attributes(signs: &[Sign]) -> String {
@@ -82,7 +81,7 @@ pub fn box_attributes(signs: &[Sign]) -> String {
 /// Explains the signs, one to a row, from `top` downwards.
 pub fn draw_legend(canvas: &mut Canvas, signs: &BTreeSet<Sign>, top: Point) {
     const ROW: f64 = 28.0;
-    canvas.text("Legend", top, HEADING);
+    canvas.text("Legend", top, Look::Heading);
     for (row, &sign) in (1..).zip(signs) {
         let left = top + point(0.0, ROW * f64::from(row));
         let middle = left + point(22.0, 0.0);
@@ -95,8 +94,8 @@ pub fn draw_legend(canvas: &mut Canvas, signs: &BTreeSet<Sign>, top: Point) {
             let [from, to] = [-18.0, 18.0].map(|x| canvas.loose_end(middle + point(x, 0.0)));
             canvas.edge(from, to, Point::RIGHT, sign.circle());
         } else {
-            canvas.named_box("Abc", middle, &box_attributes(&[sign]));
+            canvas.named_box("Abc", middle, vec![sign], None);
         }
-        canvas.text(sign.meaning(), left + point(52.0, 0.0), "");
+        canvas.text(sign.meaning(), left + point(52.0, 0.0), Look::Text);
     }
 }

@@ -69,6 +69,13 @@ pub struct Node {
     pub element: Option<Element>,
 }
 
+impl Node {
+    /// Whether control is here before the first step.
+    pub fn is_start(&self) -> bool {
+        self.is_initial || matches!(self.shape, Shape::Start | Shape::Place { tokens: 1.. })
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Shape {
     /// A state or a marking.
@@ -111,7 +118,7 @@ impl Edge {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Head {
     Arrow,
     /// A hollow circle, for an inhibitor arc.

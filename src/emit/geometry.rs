@@ -34,6 +34,15 @@ impl Point {
         self * self.length().recip()
     }
 
+    /// The greater of each coordinate.
+    pub fn max(self, other: Self) -> Self {
+        point(self.x.max(other.x), self.y.max(other.y))
+    }
+
+    pub fn min(self, other: Self) -> Self {
+        point(self.x.min(other.x), self.y.min(other.y))
+    }
+
     /// [`Self::DOWN`] for [`Self::RIGHT`], and the reverse.
     pub fn transposed(self) -> Self {
         point(self.y, self.x)
@@ -62,6 +71,12 @@ impl Mul<f64> for Point {
     fn mul(self, factor: f64) -> Self {
         point(self.x * factor, self.y * factor)
     }
+}
+
+/// A coordinate as it is written out.
+pub fn tenths(value: f64) -> f64 {
+    // Adding zero turns -0 into 0.
+    (value * 10.0).round() / 10.0 + 0.0
 }
 
 /// About how wide Helvetica sets a text; rather too wide than too narrow.

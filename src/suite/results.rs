@@ -4,13 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-use crate::source::{Sources, Span};
-use crate::suite::{Product, Step, counted};
+use super::{Product, Step, counted};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Pass,
@@ -22,7 +21,7 @@ pub enum Verdict {
     Error,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "format", rename = "splc-results/1")]
 pub struct Results {
     pub summary: Summary,
@@ -31,7 +30,7 @@ pub struct Results {
 }
 
 /// How many tests ended each way. A test counts once for each product.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Summary {
     pub pass: usize,
     pub fail: usize,
@@ -44,12 +43,13 @@ pub struct Summary {
 }
 
 /// One test on one product.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TestResult {
     pub suite: SmolStr,
     pub model: SmolStr,
     pub product: SmolStr,
     pub test: SmolStr,
+    #[serde(default)]
     pub tags: Vec<SmolStr>,
     pub verdict: Verdict,
     /// How many steps were begun.
@@ -63,7 +63,7 @@ pub struct TestResult {
 }
 
 /// Why a test did not pass.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Problem {
     pub message: String,
     /// The steps so far. The last is the one that went wrong.
@@ -74,14 +74,14 @@ pub struct Problem {
     pub location: Option<Location>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Difference {
     pub expected: String,
     pub actual: String,
 }
 
 /// Where the last step is written.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Location {
     pub file: String,
     pub line: usize,
@@ -90,18 +90,8 @@ pub struct Location {
     pub source: String,
 }
 
-impl Location {
-    pub fn of(span: Span, sources: &Sources) -> Self {
-        let file = &sources[span.file];
-        let (line, column) = file.position(span.start);
-        let rest = file.text.get(span.start as usize..).unwrap_or_default();
-        let source = super::adapter::excerpt(rest.lines().next().unwrap_or_default().trim());
-        Self { file: file.path.display().to_string(), line, column, source }
-    }
-}
-
 impl Summary {
-    pub(super) fn of(results: &[TestResult], planned: usize, seconds: f64) -> Self {
+    pub fn of(results: &[TestResult], planned: usize, seconds: f64) -> Self {
         let count = |verdict| results.iter().filter(|result| result.verdict == verdict).count();
         Self {
             pass: count(Verdict::Pass),
