@@ -29,6 +29,7 @@ pub fn draw(painter: &Painter) -> Drawing {
         let (Some(from), Some(to)) = (nodes[rule.take[0]], nodes[rule.give[0]]) else { continue };
         let element = Element::from(rule);
         let label = Label {
+            name: rule.label.clone(),
             text: rule.interaction.input.map(|input| model.actions[input].clone()).unwrap_or_default(),
             condition: painter.condition(rule.guard.condition),
             outputs: rule.interaction.outputs.clone(),

@@ -126,9 +126,11 @@ pub enum Head {
     None,
 }
 
-/// Users' text, as it is: each format escapes it. It reads `text [condition] / outputs`, with the notes below.
+/// Users' text, as it is: each format escapes it. It reads `name: text [condition] / outputs`, with the notes below.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Label {
+    /// What the source calls a transition. DOT leaves it out, since the learners' dialect has no place for it.
+    pub name: Option<SmolStr>,
     pub text: SmolStr,
     /// Over features.
     pub condition: Option<String>,

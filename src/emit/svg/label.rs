@@ -72,10 +72,11 @@ pub fn in_full(label: &Label) -> String {
 }
 
 fn spans(label: &Label) -> impl Iterator<Item = Span> {
+    let name = label.name.as_ref().map(|name| (format!("{name}:"), Some("note")));
     let text = (!label.text.is_empty()).then(|| (label.text.to_string(), None));
     let condition = label.condition.as_ref().map(|condition| (format!("[{condition}]"), Some("condition")));
     let outputs = (!label.outputs.is_empty()).then(|| (format!("/ {}", label.outputs.join(", ")), Some("note")));
-    [text, condition, outputs].into_iter().flatten()
+    [name, text, condition, outputs].into_iter().flatten()
 }
 
 fn width_of(line: &[Span]) -> f64 {

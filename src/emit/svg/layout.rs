@@ -58,16 +58,18 @@ pub fn place(drawing: &Drawing, panel: &Panel) -> Option<Layout> {
 }
 
 /// The graph has the panel's nodes, then the labels, then the dots where entries start; and its edges likewise.
+#[derive(Default)]
 struct Problem {
     graph: graphlay::Graph,
     direction: Direction,
     figures: Vec<Figure>,
     labels: Vec<Option<graphlay::NodeId>>,
+    turned: Vec<bool>,
 }
 
 impl Problem {
     fn new(drawing: &Drawing, panel: &Panel, direction: Direction) -> Self {
-        let mut problem = Self { graph: graphlay::Graph::new(), direction, figures: Vec::new(), labels: Vec::new() };
+        let mut problem = Self { direction, ..Self::default() };
         let (back, lanes) = (back_arrows(drawing, panel), lanes(drawing, panel));
         let sides = panel.arrows.iter().flat_map(|arrow| {
             let is_back = back.contains(&(arrow.from, arrow.to));
@@ -87,18 +89,21 @@ impl Problem {
                 // A loop goes on to its label, and comes back.
                 let is_back =
                     if arrow.from == arrow.to { Some(from) == label } else { back.contains(&(arrow.from, arrow.to)) };
-                problem
-                    .graph
-                    .edges
-                    .push(graphlay::Edge { reverse_for_ranking: is_back, ..graphlay::Edge::new(from, to) });
+                problem.connect(from, to, is_back);
             }
             problem.labels.push(label);
         }
         for node in panel.nodes.iter().filter(|&&node| drawing.nodes[node].is_initial) {
             let dot = problem.add_box(point(8.0, 8.0), lanes.get(node));
-            problem.graph.edges.push(graphlay::Edge { weight: 4.0, ..graphlay::Edge::new(dot, ids[node]) });
+            problem.connect(dot, ids[node], false);
         }
         problem
+    }
+
+    /// The graph has no cycle: what points back goes in turned round, and its line is turned again afterwards.
+    fn connect(&mut self, from: graphlay::NodeId, to: graphlay::NodeId, is_back: bool) {
+        self.graph.edges.push(if is_back { graphlay::Edge::new(to, from) } else { graphlay::Edge::new(from, to) });
+        self.turned.push(is_back);
     }
 
     fn add_box(&mut self, size: Point, lane: Option<&GroupId>) -> graphlay::NodeId {
@@ -139,7 +144,7 @@ impl Problem {
         let spacing = &mut options.spacing;
         spacing.layer_gap = if self.labels.iter().flatten().count() * 2 > self.labels.len() { 22.0 } else { 32.0 };
         (spacing.node_gap, spacing.dummy_gap, spacing.port_gap, spacing.stub) = (20.0, 14.0, 11.0, 13.0);
-        spacing.bundle_lane_gap = 12.0;
+        options.routing.bundle_parallel = false;
         options.order.group_lanes = GroupLanes::Strict;
         options.limits.max_dummies = Some(MOST_PASSES);
         options
@@ -148,7 +153,10 @@ impl Problem {
     fn solve(self) -> Option<Layout> {
         let solved = graphlay::layout(&self.graph, &self.options()).ok()?;
         let ours = |at: graphlay::Point| point(at.x, at.y);
-        let mut lines = solved.edges.iter().map(|edge| edge.points.iter().copied().map(ours).collect_vec());
+        let mut lines = solved.edges.iter().zip(self.turned).map(|(edge, is_turned)| {
+            let points = edge.points.iter().copied().map(ours);
+            if is_turned { points.rev().collect_vec() } else { points.collect_vec() }
+        });
         let route = |label: &Option<graphlay::NodeId>| Route {
             points: lines.by_ref().take(1 + label.iter().len()).flatten().collect(),
             label: label.map(|label| ours(solved.nodes[label.index()].center)),

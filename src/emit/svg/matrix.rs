@@ -15,7 +15,7 @@ use crate::emit::markup::{Tag, one_line, tag};
 
 const CELL: f64 = 13.0;
 const MOST_CHARACTERS: usize = 44;
-/// Rows and columns are shaded in bands of so many, for the eye to follow.
+/// Rows are shaded, and columns ruled, in bands of so many, for the eye to follow.
 const BAND: usize = 5;
 
 pub fn draw(drawing: &Drawing, elements: &Elements) -> Picture {
@@ -27,11 +27,13 @@ pub fn draw(drawing: &Drawing, elements: &Elements) -> Picture {
     let size = origin + point(side, side);
     let middle = |node: NodeId| (node.index() as f64 + 0.5) * CELL;
 
-    let bands = (BAND..names.len()).step_by(2 * BAND).flat_map(|first| {
+    let bands = (BAND..names.len()).step_by(2 * BAND).map(|first| {
         let (start, breadth) = (first as f64 * CELL, (names.len() - first).min(BAND) as f64 * CELL);
-        [(point(start, 0.0), point(breadth, side)), (point(0.0, start), point(side, breadth))]
+        (point(0.0, start), point(side, breadth))
     });
     let bands = bands.map(|(corner, size)| pen::rect(origin + corner, size, 0.0).class("band"));
+    let guides = (BAND..names.len()).step_by(BAND).map(|first| origin + Point::RIGHT * (first as f64 * CELL));
+    let bands = bands.chain(guides.map(|top| pen::line(&[top, top + Point::DOWN * side]).class("frame")));
     let cells = arrows(drawing)
         .map(|arrow| draw_cell(drawing, &arrow, origin + point(middle(arrow.to), middle(arrow.from)), elements));
     let heading = |id: NodeId, class| {
