@@ -24,6 +24,11 @@ pub fn compose(
 ) {
     let mut parts: Vec<(MachineId, Condition)> = Vec::new();
     for &(id, name) in named {
+        if [whole, id].iter().any(|&it| machines[it].notation == crate::syntax::ast::Notation::Entity) {
+            let error = Diagnostic::new(Code::WrongType, "an entity has no parts, and is no part");
+            diagnostics.push(error.label(name.span, "write what happens side by side in one entity, with `||`"));
+            return;
+        }
         for &(part, condition) in &machines[id].parts {
             if parts.iter().any(|&(known, _)| known == part) {
                 let error = Diagnostic::new(Code::Duplicate, format!("`{}` is a part twice", machines[part].name.text));

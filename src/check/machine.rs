@@ -23,6 +23,8 @@ cranelift_entity::entity_impl!(StateId);
 pub enum Body {
     /// [`Machine::states`] or [`Machine::parts`].
     States,
+    /// [`Machine::states`], whose transitions have dialogues.
+    Entity(Box<super::Entity>),
 }
 
 /// A model in any notation.
@@ -157,6 +159,14 @@ impl Machine {
         self.initial = typing.reader.diagnostics.ok(self.initial_state(&initials)).unwrap_or(self.initial);
     }
 
+    pub(super) fn declare_entity(&mut self, id: MachineId, members: &[ast::Member], typing: &mut Typing) {
+        self.declare(id, members, typing);
+        self.body = Body::Entity(Box::new(super::Entity::declare(members, &mut typing.within(&self.scope))));
+        if !self.states.values().any(|state| state.is_final) {
+            self.states.get_mut(self.initial).into_iter().for_each(|initial| initial.is_final = true);
+        }
+    }
+
     fn declare_data(&mut self, id: MachineId, member: &MemberKind, typing: &mut Typing) {
         let (name, binding) = match member {
             MemberKind::Variable { parameter, initial } => {
@@ -224,6 +234,7 @@ impl Machine {
             owner: id,
             variables: &self.variables,
             states: &self.state_ids,
+            entity: if let Body::Entity(entity) = &mut self.body { Some(entity) } else { None },
         };
         for member in members {
             match &member.kind {
@@ -238,6 +249,9 @@ impl Machine {
                 }
                 _ => {}
             }
+        }
+        if let Body::Entity(_) = self.body {
+            return typing.reader.diagnostics.extend(super::echo::check_echoes(self));
         }
         // After an error some types are missing, and comparing the rest would give errors of its own.
         let mut ignored = Diagnostics::default();

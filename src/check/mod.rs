@@ -1,7 +1,12 @@
 //! Names and types, checked against the feature model: syntax trees in, a [`Spec`] out.
 
+mod behaviour;
+mod choices;
 mod composition;
 mod condition;
+mod dialogue;
+mod echo;
+mod entity;
 mod features;
 mod literal;
 mod machine;
@@ -10,6 +15,7 @@ mod product;
 mod program;
 mod quick;
 mod scope;
+mod script;
 mod settings;
 mod spec;
 mod transition;
@@ -17,6 +23,8 @@ mod typing;
 mod written;
 
 pub use composition::{delivered, missing_part};
+pub use dialogue::{Dialogue, Event, EventKind, Filler, Selection, Slot, Turn, TurnId};
+pub use entity::{Entity, Form};
 pub use features::feature_model;
 pub use machine::{Body, Invariant, Machine, State, StateId};
 pub use names::unknown;

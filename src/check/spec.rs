@@ -200,7 +200,7 @@ impl<'a> Items<'a> {
 
                 Notation::Activity => return typing.refuse(unsupported("activities", model.name.span)),
 
-                Notation::Entity => return typing.refuse(unsupported("entities", model.name.span)),
+                Notation::Entity => machine.declare_entity(id, members, typing),
             }
         }
         self.bodies.push((id, body_unit, body));

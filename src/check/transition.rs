@@ -6,11 +6,14 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, format_smolstr};
 
-use super::StateId;
+use super::behaviour::check_behaviour;
+use super::choices::variants;
+use super::entity::atoms;
 use super::literal::amount;
 use super::names::{duplicate, unknown};
 use super::scope::{Binding, Scope, Variable};
 use super::typing::{Typed, Typing};
+use super::{Dialogue, Entity, StateId};
 use crate::logic::Condition;
 use crate::logic::data::{Leaf, Owner, Term, Type};
 use crate::source::{Code, Diagnostic, Span};
@@ -52,6 +55,8 @@ pub struct RuleData {
     /// For each output, its arguments.
     pub arguments: Vec<Vec<Typed>>,
     pub effects: Vec<Effect>,
+    /// Only an entity's has one. Its outputs are in there, and not in `arguments`.
+    pub dialogue: Option<Dialogue>,
 }
 
 impl RuleData {
@@ -64,8 +69,21 @@ impl RuleData {
         self.when
             .iter()
             .map(|(term, _)| term)
-            .chain(self.arguments.iter().flatten().map(|argument| &argument.term))
+            .chain(self.shown())
             .chain(assigned)
+    }
+
+    /// The arguments that it works out for its messages.
+    pub fn shown(&self) -> impl Iterator<Item = &Term> {
+        let in_dialogue = self.dialogue.iter().flat_map(Dialogue::computed).map(|(typed, _)| typed);
+        self.arguments.iter().flatten().chain(in_dialogue).map(|typed| &typed.term)
+    }
+
+    /// The arguments in its dialogue that may not fit, each with the type that it must have.
+    pub fn unsafe_fields(&self) -> impl Iterator<Item = (&Term, &Type)> {
+        let computed = self.dialogue.iter().flat_map(Dialogue::computed);
+        let is_unsafe = |(typed, of): &(&Typed, &Type)| **of != Type::UNRANGED && of.hull(&typed.of).as_ref() != Some(of);
+        computed.map(|(typed, slot)| (typed, &slot.of)).filter(is_unsafe).map(|(typed, of)| (&typed.term, of))
     }
 }
 
@@ -93,6 +111,7 @@ pub struct Transitions<'a, 't, 'r> {
     pub owner: Owner,
     pub variables: &'a [Variable],
     pub states: &'a FxHashMap<SmolStr, StateId>,
+    pub entity: Option<&'a mut Entity>,
 }
 
 impl Transitions<'_, '_, '_> {
@@ -103,7 +122,36 @@ impl Transitions<'_, '_, '_> {
                 self.typing.reader.diagnostics.push(duplicate("label", label, first));
             }
         }
-        written.iter().map(|transition| self.one(transition)).collect()
+        let mut all = Vec::new();
+        for transition in written {
+            match &transition.trigger {
+                Trigger::Behaviour(behaviour) => self.sides(transition, behaviour, &mut all),
+                _ => all.push(self.one(transition)),
+            }
+        }
+        all
+    }
+
+    /// Adds the transitions that an entity's stands for. They share most of their text, and so their errors.
+    fn sides(&mut self, written: &ast::Transition, behaviour: &ast::Behaviour, all: &mut Vec<Transition>) {
+        let errors = self.typing.reader.diagnostics.errors();
+        for variant in self.typing.reader.diagnostics.ok(variants(&atoms(behaviour), behaviour.span)).iter().flatten() {
+            let Some(entity) = self.entity.as_deref_mut().filter(|_| self.typing.reader.diagnostics.errors() == errors) else {
+                return;
+            };
+            let Some((data, scope)) = check_behaviour(variant, entity, self.typing) else { return };
+            let input = data.dialogue.as_ref().and_then(Dialogue::opener).map(|opener| entity.action_name(opener));
+            all.push(Transition {
+                label: written.label.clone(),
+                input,
+                outputs: Vec::new(),
+                target: written.target.as_ref().and_then(|name| self.state(name)),
+                marks: self.typing.marks(&written.clauses),
+                data: Some(Arc::new(self.with_clauses(data, written, &scope))),
+                doc: written.doc.clone(),
+                trigger_span: variant.leaves().next().map_or(behaviour.span, |first| first.span()),
+            });
+        }
     }
 
     fn one(&mut self, written: &ast::Transition) -> Transition {
@@ -153,7 +201,12 @@ impl Transitions<'_, '_, '_> {
             }
             Trigger::Internal(_) | Trigger::Behaviour(_) => {}
         }
-        let typing = &mut self.typing.within(&scope);
+        self.with_clauses(data, written, &scope)
+    }
+
+    /// Adds what follows the trigger, which sees the names in `scope`.
+    fn with_clauses(&mut self, mut data: RuleData, written: &ast::Transition, scope: &Scope) -> RuleData {
+        let typing = &mut self.typing.within(scope);
         for clause in &written.clauses {
             if let ClauseKind::When(id) = clause.kind
                 && let Some(term) = typing.truth(id, "`when`")
@@ -217,7 +270,7 @@ impl Typing<'_, '_> {
         }
     }
 
-    fn timer_named(&mut self, name: &Name) -> Option<usize> {
+    pub(super) fn timer_named(&mut self, name: &Name) -> Option<usize> {
         match self.lookup(&name.text) {
             Some(&Binding::Timer(timer)) => Some(timer),
             Some(Binding::Broken) => None,

@@ -2,11 +2,11 @@
 
 use smol_str::SmolStr;
 
-use super::Machine;
 use super::machine::Signatures;
 use super::names::unknown;
 use super::transition::timeout_of;
 use super::typing::Typing;
+use super::{Body, Event, Machine};
 use crate::logic::data::Value;
 use crate::source::{Code, Diagnostic, Span};
 use crate::syntax::ast::{self, Argument, BehaviourKind, Doc, ExprKind, Message, Name, StepKind};
@@ -31,6 +31,8 @@ pub struct WrittenStep {
     pub outputs: Option<Vec<SmolStr>>,
     /// The arguments of the input, and then of each output, as far as any are given.
     pub values: Vec<Pattern>,
+    /// For an entity, all that the step says, in order. `input` then only names it.
+    pub events: Option<Vec<Event<Option<Value>>>>,
     /// The state and the transition to prefer where several match.
     pub to: Option<SmolStr>,
     pub via: Option<SmolStr>,
@@ -38,6 +40,10 @@ pub struct WrittenStep {
 }
 
 pub fn check_test(test: &ast::Test, doc: &Doc, machine: &Machine, typing: &mut Typing) -> Option<WrittenTest> {
+    if let Body::Entity(entity) = &machine.body {
+        let steps = super::script::entity_steps(&test.steps, entity, typing)?;
+        return Some(WrittenTest { name: test.name.clone(), doc: doc.clone(), steps });
+    }
     let steps: Vec<Option<WrittenStep>> = test.steps.iter().map(|step| typing.step(step, machine)).collect();
     Some(WrittenTest { name: test.name.clone(), doc: doc.clone(), steps: steps.into_iter().collect::<Option<_>>()? })
 }
@@ -63,6 +69,7 @@ impl Typing<'_, '_> {
             refused: false,
             outputs: expected.map(|outputs| outputs.iter().map(|output| output.name.text.clone()).collect()),
             values: values.into_iter().collect::<Option<_>>()?,
+            events: None,
             to: None,
             via: None,
             span: step.span,

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
-use crate::suite::{Args, Step, Suite};
+use crate::suite::{Act, Args, Gated, Step, Suite};
 
 const HEADER: [&str; 10] = ["suite", "test", "step", "from", "action", "expect", "to", "condition", "products", "tags"];
 
@@ -22,19 +22,13 @@ pub fn write(suite: &Suite, with_header: bool, out: &mut impl Write) -> io::Resu
         let steps =
             test.steps.iter().map(|step| &**step).zip(1..).chain(test.steps.is_empty().then_some((&no_step, 0)));
         for (step, number) in steps {
-            let expect = if step.refused {
-                "(refused)".to_owned()
-            } else {
-                step.expect.iter().map(|output| format!("{}{}", output.name, Args(&output.args))).join(", ")
-            };
-            let [condition, products, tags] = std::mem::take(&mut whole);
-            let action = &format!("{}{}", step.action.as_deref().unwrap_or_default(), Args(&step.args));
+            let ([action, expect], [condition, products, tags]) = (halves(step), std::mem::take(&mut whole));
             row([
                 &suite.suite,
                 &test.name,
                 &number.to_string(),
                 &step.from,
-                action,
+                &action,
                 &expect,
                 &step.to,
                 &condition,
@@ -44,6 +38,30 @@ pub fn write(suite: &Suite, with_header: bool, out: &mut impl Write) -> io::Resu
         }
     }
     writer.flush()
+}
+
+/// What the tester does in a step, and what it expects. Where the two take turns, the first has both.
+fn halves(step: &Step) -> [String; 2] {
+    let name = step.action.as_deref().unwrap_or_default();
+    let [action, expect] = match (step.events(), &step.act) {
+        (Some(events), _) => {
+            let only = |stimuli: bool| events.filter_map(|event| (event.is_stimulus() == stimuli).then(|| event.clone()));
+            let takes_turns = !events.leaves().is_sorted_by_key(|event| !event.is_stimulus());
+            [if takes_turns { events.clone() } else { only(true) }, only(false)].map(|half| Gated(&half).to_string())
+        }
+        (None, Some(act)) => {
+            let is_check = |act: &&Act| matches!(act, Act::Assert(_) | Act::Expect(_));
+            let checks = act.leaves().collect_vec().into_iter().rev().take_while(is_check).count();
+            let deeds = act.leaves().take(act.leaves().count() - checks).collect_vec();
+            let separator = if deeds.is_empty() { "" } else { ": " };
+            [format!("{name}{separator}{}", deeds.iter().format(", then ")), act.leaves().skip(deeds.len()).join(", then ")]
+        }
+        (None, None) => {
+            let outputs = step.expect.iter().map(|output| format!("{}{}", output.name, Args(&output.args)));
+            [format!("{name}{}", Args(&step.args)), outputs.format(", ").to_string()]
+        }
+    };
+    [action, if step.refused { "(refused)".to_owned() } else { expect }]
 }
 
 /// Keeps the kind of the error, so that a closed pipe is still known for one.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::Plain;
-use crate::suite::{Step, Suite, Test, Wait};
+use crate::suite::{Act, Message, Step, Suite, Test, Wait};
 
 /// A file holds one feature, so each of several suites is a rule of it.
 pub fn write(suite: &Suite, index: usize, suites: usize, out: &mut impl Write) -> io::Result<()> {
@@ -44,25 +44,67 @@ fn write_step(step: &Step, indent: &str, out: &mut impl Write) -> io::Result<()>
     for line in step.doc.iter().flat_map(|doc| doc.lines()) {
         writeln!(out, "{indent}# {}", Plain(line.trim()))?;
     }
-    match (&step.wait, &step.action) {
-        (Some(Wait { timer, min_ms, max_ms }), _) => {
-            writeln!(out, "{indent}When the timer {} expires, {min_ms} to {max_ms} ms after its start", json!(timer))?;
+    match &step.act {
+        Some(act) => write_act(act, step, indent, out)?,
+        None => write_action(step, indent, out)?,
+    }
+    step.starts.iter().try_for_each(|timer| writeln!(out, "{indent}And the timer {} starts", json!(timer)))
+}
+
+/// Choices and parallel branches stand between sentences that open, part and close them.
+fn write_act(act: &Act, step: &Step, indent: &str, out: &mut impl Write) -> io::Result<()> {
+    let at_gate = |it: &Message| {
+        let args = it.args.iter().map(|argument| json!(argument)).collect_vec();
+        format!("{}{}", message(&it.name, &args), it.gate.iter().map(|gate| format!(" at {}", json!(gate))).format(""))
+    };
+    let [open, part, close] = match act {
+        Act::Seq(acts) => return acts.iter().try_for_each(|act| write_act(act, step, indent, out)),
+        Act::Alt(_) => ["the system chooses either", "or", "the choice ends"],
+        Act::Par(_) => ["these happen in any order", "and meanwhile", "all of them have happened"],
+        Act::Send(it) => return writeln!(out, "{indent}When I send {}", at_gate(it)),
+        Act::Expect(it) => return writeln!(out, "{indent}Then the system outputs {}", at_gate(it)),
+        Act::Refuse(it) => return writeln!(out, "{indent}When I send {}\n{indent}Then {}", at_gate(it), refusal(step)),
+        Act::Wait(wait) => return write_wait(wait, indent, out),
+        Act::Assert(it) => {
+            let (check, verdict) = (message(&it.name, &it.args), json!(it.otherwise));
+            return writeln!(out, "{indent}Then the check {check} holds, or else the verdict is {verdict}");
         }
+        Act::Configure(features) => {
+            return features.iter().try_for_each(|(name, &on)| {
+                writeln!(out, "{indent}When I turn the feature {} {}", json!(name), if on { "on" } else { "off" })
+            });
+        }
+    };
+    for (index, child) in act.children().iter().enumerate() {
+        writeln!(out, "{indent}* {}", if index == 0 { open } else { part })?;
+        write_act(child, step, &format!("{indent}  "), out)?;
+    }
+    writeln!(out, "{indent}* {close}")
+}
+
+fn write_wait(Wait { timer, min_ms, max_ms }: &Wait, indent: &str, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "{indent}When the timer {} expires, {min_ms} to {max_ms} ms after its start", json!(timer))
+}
+
+fn refusal(step: &Step) -> &'static str {
+    if step.unspecified { "the system refuses it or is silent" } else { "the system refuses it" }
+}
+
+fn write_action(step: &Step, indent: &str, out: &mut impl Write) -> io::Result<()> {
+    match (&step.wait, &step.action) {
+        (Some(wait), _) => write_wait(wait, indent, out)?,
         (None, Some(action)) => writeln!(out, "{indent}When I send {}", message(action, &step.args))?,
         (None, None) => writeln!(out, "{indent}When the system moves on by itself")?,
     }
-    if step.unspecified {
-        writeln!(out, "{indent}Then the system refuses it or is silent")?;
-    } else if step.refused {
-        writeln!(out, "{indent}Then the system refuses it")?;
+    if step.refused {
+        writeln!(out, "{indent}Then {}", refusal(step))?;
     } else if step.expect.is_empty() {
         writeln!(out, "{indent}Then the system is silent")?;
     }
     step.expect.iter().enumerate().try_for_each(|(index, output)| {
         let keyword = if index == 0 { "Then" } else { "And" };
         writeln!(out, "{indent}{keyword} the system outputs {}", message(&output.name, &output.args))
-    })?;
-    step.starts.iter().try_for_each(|timer| writeln!(out, "{indent}And the timer {} starts", json!(timer)))
+    })
 }
 
 fn message(name: &str, args: &[Value]) -> String {

@@ -94,7 +94,7 @@ pub fn write_suites(format: Format, suites: &[(&Suite, Subject)], out: &mut impl
                 serde_json::to_writer(&mut *out, suite)?;
                 writeln!(out)?;
             }
-            Format::Traces => traces::write(suite, out)?,
+            Format::Traces => traces::write(suite, subject.model, out)?,
             Format::Csv => csv::write(suite, index == 0, out)?,
             Format::Gherkin => gherkin::write(suite, index, suites.len(), out)?,
             Format::Dot => write_model(subject, Paint { product: None, suite: Some(suite) }, out)?,

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
-use crate::suite::{Args, Outcome, Product, Step, Suite, Test};
+use crate::suite::{Args, Gated, Outcome, Product, Step, Suite, Test};
 use crate::syntax::Quoted;
 
 pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
@@ -76,12 +76,14 @@ impl std::fmt::Display for Spelled<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let step = self.0;
         write!(f, "{}: ", Quoted(&step.from))?;
+        let events = step.events();
         match &step.action {
+            _ if let Some(events) = &events => write!(f, "{}", Plain(&Gated(events).to_string()))?,
             Some(action) if step.wait.is_some() => write!(f, "{}", Plain(action))?,
             Some(action) => write!(f, "{}{}", Quoted(action), Args(&step.args))?,
             None => write!(f, "_")?,
         }
-        step.act.iter().try_for_each(|act| write!(f, " {{ {} }}", Plain(&act.to_string())))?;
+        step.act.iter().filter(|_| events.is_none()).try_for_each(|act| write!(f, " {{ {} }}", Plain(&act.to_string())))?;
         if !step.expect.is_empty() {
             write!(
                 f,

@@ -2,22 +2,28 @@
 
 use std::io::{self, Write};
 
-use crate::suite::Suite;
+use crate::ir::Model;
+use crate::suite::{Suite, THEN};
 
-pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
+pub fn write(suite: &Suite, model: &Model, out: &mut impl Write) -> io::Result<()> {
     // The line has a tab before every action. `ends` has its length after each step, so that tests can share a start.
     let (mut line, mut ends) = (Vec::new(), vec![0]);
     for (shared, steps) in suite.tests.endings() {
         ends.truncate(shared + 1);
         line.truncate(ends[shared]);
         for step in steps {
-            if let Some(action) = &step.action {
-                line.extend_from_slice(if step.refused { b"\t!" } else { b"\t" });
-                if action.bytes().any(|byte| byte.is_ascii_control()) {
-                    line.extend(action.replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r").bytes());
-                } else {
-                    line.extend_from_slice(action.as_bytes());
+            let start: &[u8] = if step.refused { b"\t!" } else { b"\t" };
+            if let Some(events) = step.events() {
+                for (index, event) in events.first_run().filter(|event| event.is_stimulus()).enumerate() {
+                    line.extend_from_slice(if index == 0 { start } else { THEN.as_bytes() });
+                    let action = model.interface.action(event).map_or(&event.name, |action| &model.actions[action]);
+                    push_escaped(action, &mut line);
+                    let args = event.arguments.iter().map(serde_json::to_value).collect::<Result<Vec<_>, _>>()?;
+                    write!(line, "{}", crate::suite::Args(&args))?;
                 }
+            } else if let Some(action) = &step.action {
+                line.extend_from_slice(start);
+                push_escaped(action, &mut line);
                 write!(line, "{}", crate::suite::Args(&step.args))?;
             }
             ends.push(line.len());
@@ -26,4 +32,12 @@ pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
         out.write_all(b"\n")?;
     }
     Ok(())
+}
+
+fn push_escaped(action: &str, line: &mut Vec<u8>) {
+    if action.bytes().any(|byte| byte.is_ascii_control()) {
+        line.extend(action.replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r").bytes());
+    } else {
+        line.extend_from_slice(action.as_bytes());
+    }
 }

@@ -14,7 +14,7 @@ use super::choice::Forks;
 use super::guards::{entry_guard, mishaps};
 use super::marks::probes;
 use super::{State, Stepper, Stimulus};
-use crate::check::DataChoice;
+use crate::check::{DataChoice, Selection};
 use crate::ir::{ActionId, Effect, Model, Rule, RuleId, Source, VariableId};
 use crate::logic::data::{Arithmetic, Circuit, Comparison, Leaf, Term, Type, Value};
 use crate::logic::{Answer, Conditions};
@@ -33,6 +33,8 @@ pub struct Arguments<'a> {
     /// several parts at once.
     each_matters: SecondaryMap<ActionId, bool>,
     known: FxHashMap<Situation, Rc<[Vec<Value>]>>,
+    /// Whether an entity's inputs are also tried by themselves, to see if they are refused.
+    pub tries_openers: bool,
     pub is_sampled: bool,
     /// Whether the samples stand for every value.
     pub is_exact: bool,
@@ -47,16 +49,19 @@ impl<'a> Arguments<'a> {
             data,
             each_matters: kept_actions(stepper.model),
             known: FxHashMap::default(),
+            tries_openers: false,
             is_sampled: false,
             is_exact: true,
             questions: 0,
         };
         let model = stepper.model;
         let has_parameters = |action: &ActionId| !model.signatures[*action].is_empty();
-        for action in
-            model.actions.keys().filter(|&action| model.sources[action] == Source::Tester).filter(has_parameters)
-        {
-            let rules = model.rules.values().filter(|rule| rule.interaction.input == Some(action));
+        let is_given = |&action: &ActionId| match model.has_dialogues() {
+            true => model.is_form(action),
+            false => model.sources[action] == Source::Tester,
+        };
+        for action in model.actions.keys().filter(is_given).filter(has_parameters) {
+            let rules = model.rules.values().filter(|rule| rule.trigger() == Some(action));
             arguments.each_matters[action] |= !rules.map(|rule| model.part_of(rule.take[0])).all_equal();
             if arguments.count(action).is_none() {
                 arguments.is_sampled = true;
@@ -77,17 +82,17 @@ impl<'a> Arguments<'a> {
     pub fn stimuli(&mut self, state: &State, conditions: &mut Conditions) -> Vec<Stimulus> {
         let (stepper, model) = (self.stepper, self.stepper.model);
         let mut stimuli = Vec::new();
-        for rule in stepper
-            .active(state)
-            .map(|rule| &model.rules[rule])
-            .unique_by(|rule| rule.interaction.input.ok_or(model.part_of(rule.take[0])))
-        {
-            match rule.interaction.input.map(|action| (action, model.sources[action])) {
+        let rules = || stepper.active(state).map(|rule| &model.rules[rule]);
+        let with_openers = self.tries_openers && model.has_dialogues();
+        let openers = rules().take_while(|_| with_openers).flat_map(|rule| model.openers(rule).into_iter().map(move |it| (rule, Some(it))));
+        let all = rules().map(|rule| (rule, rule.trigger())).chain(openers);
+        for (rule, action) in all.unique_by(|(rule, action)| action.ok_or(model.part_of(rule.take[0]))) {
+            match action.map(|action| (action, model.sources[action])) {
                 None => stimuli.push(Stimulus::Internal(model.part_of(rule.take[0]))),
                 Some((action, _)) if model.sources[action] != Source::Part && model.signatures[action].is_empty() => {
                     stimuli.push(Stimulus::Action(action, Vec::new()))
                 }
-                Some((action, Source::Tester)) => stimuli.extend(
+                Some((action, Source::Tester | Source::Form(_))) => stimuli.extend(
                     self.of(state, action, conditions).iter().map(|values| Stimulus::Action(action, values.clone())),
                 ),
                 Some(_) => {}
@@ -111,7 +116,7 @@ impl<'a> Arguments<'a> {
         let rules = self
             .stepper
             .active(state)
-            .filter(|&rule| model.rules[rule].interaction.input == Some(action))
+            .filter(|&rule| model.rules[rule].trigger() == Some(action))
             .collect_vec();
         let read =
             rules.iter().flat_map(|&rule| checked_terms(&model.rules[rule])).flat_map(Term::leaves).map(|leaf| {
@@ -185,6 +190,12 @@ impl<'a> Arguments<'a> {
             questions
                 .extend(mishaps(model, rule).into_iter().map(|mishap| vec![Term::All(vec![guard.clone(), mishap])]));
             questions.extend(guard.divides_by_zero().map(|mishap| vec![mishap]));
+            for (_, selections) in rule.dialogue().iter().flat_map(|dialogue| &dialogue.sides) {
+                let is_made = |it: &Selection| {
+                    Term::compare(Comparison::Equal, Term::Leaf(Leaf::Parameter(it.parameter)), Term::int(it.side as i128))
+                };
+                questions.push(vec![Term::All(selections.iter().map(is_made).chain([guard.clone()]).collect())]);
+            }
             for probe in probes(rule).into_iter().filter(|probe| probe.sides.iter().any(Term::has_parameter)) {
                 let targets = if self.data == DataChoice::Boundaries { probe.edges(rule.span) } else { Vec::new() };
                 questions.extend(
@@ -227,12 +238,8 @@ fn checked_terms(rule: &Rule) -> impl Iterator<Item = &Term> {
             Effect::Assign { value, is_safe, .. } if !is_safe || value.divides_by_zero().is_some() => Some(value),
             _ => None,
         });
-        let shown = data
-            .arguments
-            .iter()
-            .flatten()
-            .map(|argument| &argument.term)
-            .filter(|term| term.divides_by_zero().is_some());
+        let shown = data.shown().filter(|term| term.divides_by_zero().is_some());
+        let shown = shown.chain(data.unsafe_fields().map(|(term, _)| term));
         data.when.iter().map(|(term, _)| term).chain(assigned).chain(shown)
     })
 }
@@ -275,8 +282,7 @@ fn kept_actions(model: &Model) -> SecondaryMap<ActionId, bool> {
         }
         for (_, term, rule) in reached {
             matter.extend(term.leaves().filter_map(|leaf| variable(model, leaf)));
-            rule.interaction
-                .input
+            rule.trigger()
                 .filter(|_| term.has_parameter())
                 .into_iter()
                 .for_each(|action| is_kept[action] = true);

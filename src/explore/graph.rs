@@ -7,7 +7,7 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::{Fault, Lists, State, Stimulus};
+use super::{Exchange, Fault, Lists, State, Stimulus};
 use crate::check::{DataChoice, WrittenTest};
 use crate::ir::{ActionId, Control, Model, RuleId, TimerId, Tokens, ids};
 use crate::logic::data::Value;
@@ -50,6 +50,8 @@ pub struct Values {
     /// The arguments of the input, and then of each output.
     pub arguments: Vec<Vec<Value>>,
     pub starts: Vec<TimerId>,
+    /// For an entity. `arguments` then has only those of its first input.
+    pub exchange: Option<std::sync::Arc<Exchange>>,
 }
 
 impl Edge {
@@ -60,6 +62,21 @@ impl Edge {
     /// What it costs to test. A refusal costs as much as a transition that states no cost.
     pub fn cost(&self, model: &Model) -> f64 {
         self.rules.iter().map(|&rule| model.rules[rule].cost).reduce(f64::max).unwrap_or(1.0)
+    }
+
+    pub fn exchange(&self) -> Option<&Exchange> {
+        self.values.as_ref()?.exchange.as_deref()
+    }
+
+    /// Whether it happens without the tester.
+    pub fn is_internal(&self) -> bool {
+        self.input.is_none() && self.exchange().is_none_or(|exchange| exchange.stimuli().next().is_none())
+    }
+
+    /// Its inputs and timeouts.
+    pub fn stimuli(&self, model: &Model) -> SmallVec<[ActionId; 2]> {
+        let among = |exchange: &Exchange| exchange.stimuli().filter_map(|it| model.interface.action(it)).collect();
+        self.exchange().map_or_else(|| self.input.into_iter().collect(), among)
     }
 
     /// The arguments of its input (0), or of an output (from 1).
@@ -207,14 +224,13 @@ impl Graph {
 
     /// The graph without the steps in which a timer expires while another might do so first. `None` if it has none.
     pub fn without_races(&self, model: &Model) -> Option<Self> {
-        let is_race = |edge: &Edge| {
-            let Some(crate::ir::Source::Timer(timer)) = edge.input.map(|action| model.sources[action]) else {
-                return false;
-            };
+        let races = |edge: &Edge, action: ActionId| {
+            let crate::ir::Source::Timer(timer) = model.sources[action] else { return false };
             let timers = &self.states[edge.from.index()].timers;
             let latest = timers[timer.index()].map_or(0, |window| window.max);
             timers.iter().flatten().filter(|window| window.min <= latest).count() > 1
         };
+        let is_race = |edge: &Edge| edge.stimuli(model).into_iter().any(|action| races(edge, action));
         let mut calm = self.edges.values().any(is_race).then(|| Self { is_whole: false, ..self.clone() })?;
         calm.edges.values_mut().filter(|edge| is_race(edge)).for_each(|edge| edge.condition = Condition::FALSE);
         Some(calm)
@@ -243,9 +259,10 @@ impl Graph {
                 .keys()
                 .filter(|input| model.sources[*input] == crate::ir::Source::Tester && !offered.contains(input))
             {
-                let arguments = vec![model.signatures[input].iter().map(|of| of.nth(0)).collect()];
-                let values =
-                    (!model.signatures[input].is_empty()).then(|| Box::new(Values { arguments, starts: Vec::new() }));
+                let given = model.signatures[input].iter().map(|of| of.nth(0)).collect_vec();
+                let exchange = model.interface.stimulus(input).map(|event| Exchange::of(event, &given));
+                let values = (!given.is_empty() || exchange.is_some())
+                    .then(|| Box::new(Values { arguments: vec![given], exchange, ..Values::default() }));
                 self.edges.push(Edge { values, ..Edge::refusal(node, input, Condition::TRUE) });
             }
         }

@@ -37,7 +37,7 @@ pub(super) fn entry_guard(rule: &Rule) -> Term {
 pub(super) fn mishaps(model: &Model, rule: &Rule) -> Vec<Term> {
     let (part, mut mishaps) = (&model.parts[model.part_of(rule.take[0])], Vec::new());
     for data in rule.data.iter() {
-        mishaps.extend(data.arguments.iter().flatten().filter_map(|argument| argument.term.divides_by_zero()));
+        mishaps.extend(data.shown().filter_map(Term::divides_by_zero));
         mishaps.extend(model.unsafe_deliveries(rule).map(|(value, of)| outside(value, of)));
         for effect in &data.effects {
             if let Effect::Assign { variable, value, is_safe, .. } = effect {

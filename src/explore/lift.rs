@@ -65,7 +65,7 @@ impl Guide<'_, '_> {
     fn last_links(&mut self, at: usize, id: RuleId) -> Vec<Link> {
         let (model, state) = (self.space.stepper.model, self.visits[at].state.clone());
         let (rule, direct) = (&model.rules[id], vec![Firing { rule: id, cause: None }]);
-        let action = match rule.interaction.input {
+        let action = match rule.trigger() {
             None => return vec![(state, Stimulus::Internal(model.part_of(rule.take[0])), direct)],
             Some(action) if model.sources[action] != Source::Part => {
                 return vec![(state, Stimulus::Action(action, Vec::new()), direct)];
@@ -197,6 +197,9 @@ impl Symbolic<'_> {
         let part = model.part_of(rule.take[0]);
         for effect in rule.data.iter().flat_map(|data| &data.effects) {
             let Effect::Assign { variable, value, .. } = effect else { continue };
+            if rule.dialogue().is_some_and(|dialogue| dialogue.is_chosen_in(value)) {
+                continue;
+            }
             let (id, symbol) = (model.parts[part].variable(*variable), self.symbol(value, arguments));
             let of = &model.variables[id].of;
             if aim == Aim::Fail {

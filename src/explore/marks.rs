@@ -109,7 +109,7 @@ impl Marker {
         let mut measured = Vec::new();
         for rule in stepper
             .active(state)
-            .filter(|&rule| !self.probes[rule].is_empty() && stepper.model.rules[rule].interaction.input == action)
+            .filter(|&rule| !self.probes[rule].is_empty() && stepper.model.rules[rule].trigger() == action)
         {
             for (index, probe) in self.probes[rule].iter().enumerate() {
                 if !chooser.has(stepper.model.rules[rule].condition) {

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod choice;
+mod dialogue;
 mod graph;
 mod guards;
 mod guide;
@@ -13,6 +14,7 @@ mod step;
 mod unfold;
 
 pub use choice::{Chooser, InProduct, Script};
+pub use dialogue::{Datum, Exchange, Progress, Sighting};
 pub use graph::{Edge, EdgeId, Exploration, FaultySpot, Graph, MarkId, Node, NodeId, Refusals, Values};
 pub use guards::is_safe;
 pub use lists::Lists;

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::{Chooser, Lists};
+use super::{Chooser, Exchange, Lists};
 use crate::ir::{ActionId, Effect, Model, PlaceId, RuleId, Source, TimerId, Tokens, VariableId};
 use crate::logic::data::{Failure, Leaf, Term, Type, Value};
 use crate::source::Span;
@@ -47,6 +47,8 @@ pub struct Step {
     /// Those that are seen outside.
     pub outputs: Vec<(SmolStr, Vec<Value>)>,
     pub starts: Vec<TimerId>,
+    /// What passes at an entity's gates.
+    pub exchange: Option<std::sync::Arc<Exchange>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -57,6 +59,11 @@ pub struct Firing {
 }
 
 impl Step {
+    /// The step in which nothing happens.
+    pub fn staying(state: &State) -> Self {
+        Self { to: state.clone(), firings: Vec::new(), outputs: Vec::new(), starts: Vec::new(), exchange: None }
+    }
+
     pub fn rules(&self) -> impl Iterator<Item = RuleId> {
         self.firings.iter().map(|firing| firing.rule)
     }
@@ -176,7 +183,7 @@ impl<'a> Stepper<'a> {
         self.check_invariants(&state, chooser)
     }
 
-    fn check_invariants(&self, state: &State, chooser: &mut impl Chooser) -> Result<(), Fault> {
+    pub(super) fn check_invariants(&self, state: &State, chooser: &mut impl Chooser) -> Result<(), Fault> {
         for (part, invariant) in
             self.model.parts.iter().flat_map(|part| part.invariants.iter().map(move |invariant| (part, invariant)))
         {
@@ -189,8 +196,11 @@ impl<'a> Stepper<'a> {
     }
 
     pub fn step(&self, from: &State, stimulus: &Stimulus, chooser: &mut impl Chooser) -> Result<Step, Fault> {
-        let mut step = Step { to: from.clone(), firings: Vec::new(), outputs: Vec::new(), starts: Vec::new() };
+        let mut step = Step::staying(from);
         let (first, only) = match stimulus {
+            Stimulus::Action(action, arguments) if self.model.has_dialogues() => {
+                return self.converse(from, *action, arguments, chooser);
+            }
             Stimulus::Action(action, arguments) => {
                 (Delivery { action: Some(*action), arguments: arguments.clone(), cause: None }, None)
             }
@@ -227,6 +237,11 @@ impl<'a> Stepper<'a> {
         Ok(step)
     }
 
+    /// The rule with which an entity takes a form.
+    pub(super) fn taker(&self, state: &State, form: ActionId, arguments: &[Value], chooser: &mut impl Chooser) -> Result<Option<RuleId>, Fault> {
+        self.reaction(state, 0, &Delivery { action: Some(form), arguments: arguments.to_vec(), cause: None }, chooser)
+    }
+
     /// The rule with which a part takes a message.
     fn reaction(
         &self,
@@ -238,7 +253,8 @@ impl<'a> Stepper<'a> {
         let mut enabled = smallvec::SmallVec::<[RuleId; 4]>::new();
         for &id in self.taking[state.tokens[part]]
             .iter()
-            .filter(|&&id| self.model.rules[id].interaction.input == delivery.action)
+            .filter(|&&id| self.model.rules[id].trigger() == delivery.action)
+            .filter(|&&id| self.model.rules[id].dialogue().is_none_or(|it| self.after_timeouts(state, it).is_some()))
         {
             let (rule, arguments) = (&self.model.rules[id], &delivery.arguments);
             let fits =
@@ -289,7 +305,7 @@ impl<'a> Stepper<'a> {
     }
 
     /// Moves a part's token and runs the rule's block, in which only the part's own variables change.
-    fn apply(
+    pub(super) fn apply(
         &self,
         step: &mut Step,
         before: &State,
@@ -321,7 +337,7 @@ impl<'a> Stepper<'a> {
     }
 }
 
-fn within(value: Value, name: &SmolStr, of: &Type, span: Span) -> Result<Value, Fault> {
+pub(super) fn within(value: Value, name: &SmolStr, of: &Type, span: Span) -> Result<Value, Fault> {
     match of.contains(&value) {
         true => Ok(value),
         false if *of == Type::UNRANGED => Err(Fault::TooLarge),
@@ -330,7 +346,7 @@ fn within(value: Value, name: &SmolStr, of: &Type, span: Span) -> Result<Value, 
 }
 
 /// Stops a timer, and takes the time that has passed off the others.
-fn expire(state: &mut State, timer: TimerId) {
+pub(super) fn expire(state: &mut State, timer: TimerId) {
     let latest = state.timers.iter().flatten().map(|window| window.max).min().unwrap_or(0);
     let earliest = state.timers[timer.index()].take().map_or(0, |window| window.min);
     for window in state.timers.iter_mut().flatten() {

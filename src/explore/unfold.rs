@@ -12,10 +12,11 @@ use super::arguments::Arguments;
 use super::choice::Forks;
 use super::marks::Marker;
 use super::{
-    Edge, Exploration, Fault, FaultySpot, Graph, NodeId, Refusals, State, Step, Stepper, Stimulus, Values, guide,
+    Edge, Exploration, Fault, FaultySpot, Graph, NodeId, Refusals, Sighting, State, Step, Stepper, Stimulus, Values, guide,
 };
 use crate::check::WrittenTest;
-use crate::ir::{Model, Source};
+use crate::ir::{ActionId, EventKind, Model, Source};
+use crate::logic::data::Value;
 use crate::logic::{Assignment, Condition, Conditions};
 
 /// How many of the first states are kept when not all can be.
@@ -36,7 +37,8 @@ pub struct Space<'a> {
 
 pub(super) fn unfold(model: &Model, conditions: &mut Conditions, exploration: &Exploration) -> Graph {
     let stepper = Stepper::new(model);
-    let (arguments, states) = (Arguments::new(&stepper, exploration.data), IndexSet::from_iter([stepper.initial()]));
+    let (mut arguments, states) = (Arguments::new(&stepper, exploration.data), IndexSet::from_iter([stepper.initial()]));
+    arguments.tries_openers = exploration.refusals != Refusals::Omitted;
     let mut space = Space { stepper: &stepper, arguments, conditions, states, extra: FxHashMap::default() };
     exploration.scripts.iter().for_each(|script| space.follow(script));
     let scripted = space.states.len();
@@ -75,35 +77,53 @@ impl Space<'_> {
         for written in &script.steps {
             let mut next = 0;
             while let Some(state) = at.get_index(next).filter(|_| next < MOST_AT_ONCE).cloned() {
-                at.extend(self.take(&state, (0..model.parts.len()).map(Stimulus::Internal).collect()));
+                let by_itself = match model.has_dialogues() {
+                    true => self.stimuli_for(&state, &[]),
+                    false => (0..model.parts.len()).map(Stimulus::Internal).collect(),
+                };
+                at.extend(self.take(&state, by_itself));
                 next += 1;
             }
-            let Some((action, _)) = model.actions.iter().find(|(_, name)| Some(*name) == written.input.as_ref()) else {
+            if let Some(events) = written.events.as_ref().filter(|_| !written.refused) {
+                for state in std::mem::take(&mut at).into_iter().take(MOST_AT_ONCE) {
+                    let stimuli = self.stimuli_for(&state, events);
+                    at.extend(self.take(&state, stimuli));
+                }
                 continue;
-            };
-            let (pattern, types) = (written.values.first().cloned().unwrap_or_default(), &model.signatures[action]);
-            let filled = |open: &[_]| {
-                open.iter()
-                    .enumerate()
-                    .map(|(index, any)| pattern.get(index).cloned().flatten().unwrap_or_else(|| Clone::clone(any)))
-                    .collect_vec()
-            };
+            }
+            let is_named = |&action: &ActionId| Some(&model.actions[action]) == written.input.as_ref();
+            let Some(action) = model.actions.keys().rfind(is_named) else { continue };
+            let pattern = written.values.first().cloned().unwrap_or_default();
             for state in std::mem::take(&mut at).into_iter().take(MOST_AT_ONCE) {
-                let usual = self.arguments.stimuli(&state, self.conditions).into_iter();
-                let usual = usual.filter_map(|stimulus| {
-                    if let Stimulus::Action(other, arguments) = stimulus {
-                        (other == action).then_some(arguments)
-                    } else {
-                        None
-                    }
-                });
-                let lists =
-                    usual.chain([types.iter().map(|of| of.nth(0)).collect()]).map(|open| filled(&open)).unique();
-                let lists = lists.filter(|arguments| arguments.iter().zip(types).all(|(value, of)| of.contains(value)));
-                let reached = self.take(&state, lists.map(|arguments| Stimulus::Action(action, arguments)).collect());
+                let stimuli = self.completions(&state, action, &pattern);
+                let reached = self.take(&state, stimuli);
                 at.extend(if written.refused { vec![state] } else { reached });
             }
         }
+    }
+
+    /// An action with the arguments that a pattern gives, and the usual ones for those that it leaves open.
+    fn completions(&mut self, state: &State, action: ActionId, pattern: &[Option<Value>]) -> Vec<Stimulus> {
+        let types = &self.stepper.model.signatures[action];
+        let usual = self.arguments.stimuli(state, self.conditions).into_iter().filter_map(|stimulus| match stimulus {
+            Stimulus::Action(other, arguments) if other == action => Some(arguments),
+            _ => None,
+        });
+        let filled = |open: Vec<Value>| {
+            let given = |(index, any): (usize, Value)| pattern.get(index).cloned().flatten().unwrap_or(any);
+            open.into_iter().enumerate().map(given).collect_vec()
+        };
+        let lists = usual.chain([types.iter().map(|of| of.nth(0)).collect()]).map(filled).unique();
+        let lists = lists.filter(|arguments| arguments.iter().zip(types).all(|(value, of)| of.contains(value)));
+        lists.map(|arguments| Stimulus::Action(action, arguments)).collect()
+    }
+
+    /// What sets off the steps of an entity that have the inputs and timeouts among these events.
+    fn stimuli_for(&mut self, state: &State, events: &[Sighting]) -> Vec<Stimulus> {
+        let stepper = self.stepper;
+        let (forms, _) = Forks::all(self.conditions, None, |forks| stepper.forms_for(state, events, forks));
+        let forms = forms.into_iter().flat_map(|(forms, _)| forms).unique().collect_vec();
+        forms.iter().flat_map(|(form, pattern)| self.completions(state, *form, pattern)).collect()
     }
 
     fn take(&mut self, from: &State, stimuli: Vec<Stimulus>) -> Vec<State> {
@@ -131,7 +151,11 @@ impl Space<'_> {
             let extra = self.extra.get(&state).cloned().unwrap_or_default();
             let mut left_out = Vec::new();
             for stimulus in self.arguments.stimuli(&state, self.conditions).into_iter().chain(extra).unique() {
-                let input = if let Stimulus::Action(action, _) = stimulus { Some(action) } else { None };
+                let input = match stimulus {
+                    Stimulus::Action(action, _) if let Source::Form(opener) = model.sources[action] => opener,
+                    Stimulus::Action(action, _) => Some(action),
+                    Stimulus::Internal(_) => None,
+                };
                 let run = |forks: &mut Forks| {
                     stepper
                         .step(&state, &stimulus, forks)
@@ -153,16 +177,18 @@ impl Space<'_> {
                         }
                         Ok((step, measured)) => {
                             let is_wanted = exploration.refusals != Refusals::Omitted || !measured.is_empty();
-                            let can_be_refused = input.is_some_and(|action| model.sources[action] == Source::Tester);
+                            let can_be_refused = input.is_some_and(|action| model.sources[action] == Source::Tester)
+                                && step.exchange.is_some() == model.has_dialogues();
                             let to = if most.is_some() {
                                 Some(self.states.insert_full(step.to.clone()).0)
                             } else {
                                 self.states.get_index_of(&step.to)
                             };
-                            left_out.extend(to.is_none().then_some((input, condition)));
+                            let only_begins = model.has_dialogues() && input.is_some() && step.exchange.is_none();
+                            left_out.extend((to.is_none() || only_begins).then_some((input, condition)));
                             if let Some(to) = to.filter(|_| !step.firings.is_empty() || (is_wanted && can_be_refused)) {
                                 marker.record(graph.edges.next_key(), measured, &stimulus, &step);
-                                graph.edges.push(edge([node, NodeId::new(to)], condition, &stimulus, step));
+                                graph.edges.push(edge(model, [node, NodeId::new(to)], condition, &stimulus, step));
                             }
                         }
                     }
@@ -187,15 +213,20 @@ impl Space<'_> {
     }
 }
 
-fn edge([from, to]: [NodeId; 2], condition: Condition, stimulus: &Stimulus, step: Step) -> Edge {
-    let (input, given) = if let Stimulus::Action(action, arguments) = stimulus {
-        (Some(*action), arguments.clone())
-    } else {
-        (None, Vec::new())
+fn edge(model: &Model, [from, to]: [NodeId; 2], condition: Condition, stimulus: &Stimulus, step: Step) -> Edge {
+    let (input, given) = match (step.exchange.as_ref().map(|exchange| exchange.opener()), stimulus) {
+        (Some(Some(opener)), _) => {
+            (model.interface.action(opener), opener.arguments.iter().filter_map(|it| it.value().cloned()).collect())
+        }
+        (None, Stimulus::Action(action, arguments)) => (Some(*action), arguments.clone()),
+        _ => (None, Vec::new()),
     };
     let rules = step.rules().collect();
-    let (outputs, shown): (Vec<_>, Vec<_>) = step.outputs.into_iter().unzip();
-    let values = Values { arguments: [given].into_iter().chain(shown).collect(), starts: step.starts };
-    let has_values = !values.starts.is_empty() || values.arguments.iter().any(|arguments| !arguments.is_empty());
+    let (mut outputs, shown): (Vec<_>, Vec<_>) = step.outputs.into_iter().unzip();
+    let events = step.exchange.iter().flat_map(|exchange| exchange.tree.first_run());
+    outputs.extend(events.filter(|event| event.kind == EventKind::Output).map(|event| event.name.clone()));
+    let arguments = [given].into_iter().chain(shown).collect();
+    let values = Values { arguments, starts: step.starts, exchange: step.exchange };
+    let has_values = !values.starts.is_empty() || values.exchange.is_some() || values.arguments.iter().any(|arguments| !arguments.is_empty());
     Edge { from, to, condition, input, outputs, rules, values: has_values.then(|| Box::new(values)) }
 }

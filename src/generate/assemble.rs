@@ -14,7 +14,7 @@ use crate::goals::{Course, GoalId, LegId, Move};
 use crate::ir::Model;
 use crate::logic::{Assignment, Conditions, FeatureModel, Simplifier, show};
 use crate::source::{Code, Diagnostic};
-use crate::suite::{Coverage, Dropped, FORMAT, ProductNames, Replay, Size, Steps, Suite, Test, name_tests};
+use crate::suite::{Coverage, Dropped, FORMAT, Message, ProductNames, Replay, Size, Steps, Suite, Test, name_tests};
 
 fn kept_index(course: &Course, legs: &[LegId]) -> Option<usize> {
     if let Move::Kept(index) = course.legs[*legs.first()?].kind { Some(index as usize) } else { None }
@@ -98,7 +98,7 @@ pub fn suite(
         products: product_order.iter().map(|&index| products[index].clone()).collect(),
         tests: tests.into(),
         goals: listed,
-        ignore: Vec::new(),
+        ignore: job.model.interface.ignored.iter().map(|(gate, name)| Message { gate: Some(gate.clone()), ..Message::plain(name, &[]) }).collect(),
         dropped,
     })
 }

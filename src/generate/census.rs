@@ -55,15 +55,15 @@ pub fn census(
     let range = |variable: usize| {
         let values = nodes
             .iter()
-            .filter_map(|node| graph.states.get(node.index())?.values[variable].as_ref())
-            .filter(|value| matches!(value, Value::Int(_)));
-        values.minmax().into_option().map(|(least, greatest)| [least.to_json(), greatest.to_json()])
+            .filter_map(|node| graph.states.get(node.index())?.values[variable].as_ref());
+        let ends = values.minmax().into_option().filter(|ends| matches!(ends, (Value::Int(_), Value::Int(_))));
+        ends.map(|(least, greatest)| [least.to_json(), greatest.to_json()])
     };
     Ok(Census {
         model: model.name.clone(),
         states: nodes.len(),
         // Steps that differ only in the products that they are for are one edge.
-        edges: edges.iter().unique_by(|edge| (edge.from, edge.to, &edge.rules, edge.arguments(0))).count(),
+        edges: edges.iter().unique_by(|edge| (edge.from, edge.to, &edge.rules, edge.arguments(0), edge.exchange().map(|it| &it.tree))).count(),
         dead_ends: nodes.len() - edges.iter().map(|edge| edge.from).dedup().count(),
         complete: graph.is_whole && !graph.is_sampled && edges.len() + survey.refuted.len() == graph.edges.len(),
         bounds: model

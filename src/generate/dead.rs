@@ -54,7 +54,8 @@ impl Dead {
             Goal::State(_) | Goal::Transition(_) => self.0.contains(&goal),
             Goal::Refusal(place, _) | Goal::Unspecified(place, _) => self.0.contains(&Goal::State(place)),
             Goal::Pair(first, second) => self.has_rule(first) || self.has_rule(second),
-            Goal::Action(action) => live_rules.all(|rule| rule.interaction.input != Some(action)),
+            Goal::Side(rule, _) => self.has_rule(rule),
+            Goal::Action(action) => live_rules.all(|rule| !model.stimuli(rule).contains(&action)),
             Goal::Tag(tag) => {
                 let mut live_places = model.places.iter().filter(|&(id, _)| !self.0.contains(&Goal::State(id)));
                 live_rules.all(|rule| !rule.tags.contains(&tag))

@@ -24,6 +24,8 @@ const MOST_PAIRS: usize = 10_000_000;
 pub enum Goal {
     State(PlaceId),
     Transition(RuleId),
+    /// One of the sides of its dialogue, by its index.
+    Side(RuleId, usize),
     Action(ActionId),
     Tag(TagId),
     Pair(RuleId, RuleId),
@@ -38,7 +40,7 @@ impl Goal {
     pub fn criterion(self) -> Option<Criterion> {
         Some(match self {
             Self::State(_) => Criterion::States,
-            Self::Transition(_) => Criterion::Transitions,
+            Self::Transition(_) | Self::Side(..) => Criterion::Transitions,
             Self::Action(_) => Criterion::Actions,
             Self::Tag(_) => Criterion::Tags,
             Self::Pair(..) => Criterion::Pairs,
@@ -124,8 +126,8 @@ impl<'a> Goals<'a> {
         for &criterion in criteria {
             match criterion {
                 Criterion::States => list.extend(model.places.keys().map(Goal::State)),
-                Criterion::Transitions => list.extend(model.rules.keys().map(Goal::Transition)),
-                Criterion::Actions => list.extend(model.actions.keys().map(Goal::Action)),
+                Criterion::Transitions => list.extend(transitions(model)),
+                Criterion::Actions => list.extend(model.actions.keys().filter(|&it| !model.is_form(it)).map(Goal::Action)),
                 Criterion::Tags => list.extend(model.tags.keys().map(Goal::Tag)),
                 Criterion::Pairs => list.extend(pairs(model, scope)?),
                 Criterion::Paths => {
@@ -197,6 +199,10 @@ impl<'a> Goals<'a> {
         match self.list[id] {
             Goal::State(place) => places[place].name.to_string(),
             Goal::Transition(rule) => rules[rule].name.to_string(),
+            Goal::Side(rule, side) => {
+                let first = rules[rule].dialogue().map(|it| it.turns[it.sides[side].0].event.bare());
+                format!("{}, side {}: {}", rules[rule].name, side + 1, first.iter().format(""))
+            }
             Goal::Action(action) => actions[action].to_string(),
             Goal::Tag(tag) => format!("#{}", tags[tag]),
             Goal::Pair(first, second) => [&rules[first].name, ", ", &rules[second].name].concat(),
@@ -257,6 +263,11 @@ impl<'a> Goals<'a> {
             let before = memory.last.iter().flat_map(|&last| &self.graph.edges[last].rules);
             met.extend(before.filter_map(|&first| self.id(Goal::Pair(first, rule))));
         }
+        if let Some((exchange, &rule)) = edge.exchange().zip(edge.rules.first()) {
+            let later = edge.stimuli(self.model).into_iter().filter(|&action| Some(action) != edge.input);
+            let goals = exchange.sides.iter().map(|&side| Goal::Side(rule, side)).chain(later.map(Goal::Action));
+            met.extend(goals.filter_map(|goal| self.id(goal)));
+        }
         if let Some(input) = edge.input.filter(|_| edge.is_refusal()) {
             let goals = self.graph.nodes[edge.from]
                 .tokens
@@ -277,6 +288,13 @@ impl<'a> Goals<'a> {
         let at_end = self.of_tests.iter().filter(|&&criterion| criterion != Criterion::Paths || !self.prefixes_count);
         at_end.filter_map(move |&criterion| self.id(Goal::Path(criterion, memory.path?)))
     }
+}
+
+fn transitions(model: &Model) -> impl Iterator<Item = Goal> {
+    model.rules.iter().flat_map(|(id, rule)| {
+        let sides = 0..rule.dialogue().map_or(0, |dialogue| dialogue.sides.len());
+        [Goal::Transition(id)].into_iter().chain(sides.map(move |side| Goal::Side(id, side)))
+    })
 }
 
 fn pairs(model: &Model, scope: &Scope) -> Result<Vec<Goal>, Box<Diagnostic>> {
@@ -306,7 +324,7 @@ fn taken<'a>(model: &'a Model, is_taken: &'a dyn Fn(RuleId) -> bool) -> impl Ite
         .rules
         .iter()
         .filter(|&(id, _)| is_taken(id))
-        .filter_map(|(_, rule)| Some((rule.take[0], rule.interaction.input?)))
+        .flat_map(|(_, rule)| model.openers(rule).into_iter().map(|input| (rule.take[0], input)))
 }
 
 fn refusals(model: &Model, graph: &Graph, is_taken: &dyn Fn(RuleId) -> bool) -> Vec<Goal> {
@@ -329,7 +347,7 @@ fn refusals(model: &Model, graph: &Graph, is_taken: &dyn Fn(RuleId) -> bool) -> 
 /// A state is asked only about the inputs that its own part has.
 fn unspecified(model: &Model, is_taken: &dyn Fn(RuleId) -> bool) -> Vec<Goal> {
     let taken: FxHashSet<_> = taken(model, is_taken).collect();
-    let inputs = model.rules.values().filter_map(|rule| Some((model.part_of(rule.take[0]), rule.interaction.input?)));
+    let inputs = model.rules.values().flat_map(|rule| iproduct!([model.part_of(rule.take[0])], model.stimuli(rule)));
     let inputs = inputs.filter(|&(_, input)| model.sources[input] == Source::Tester).unique().into_group_map();
     let all = model
         .places

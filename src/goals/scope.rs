@@ -94,7 +94,7 @@ impl Scope {
 impl Target {
     fn with(mut self, model: &Model, name: &Name) -> Result<Self, Box<Diagnostic>> {
         let text = &name.text;
-        let action = model.actions.iter().find(|&(_, action)| action == text).map(|(id, _)| id);
+        let action = model.actions.iter().find(|&(id, action)| action == text && !model.is_form(id)).map(|(id, _)| id);
         let tag = model.tags.iter().find(|&(_, tag)| tag == text.trim_start_matches('#')).map(|(id, _)| id);
         let tagged = |tags: &[TagId]| tag.is_some_and(|tag| tags.contains(&tag));
         // A part's name may be left out.
@@ -112,12 +112,17 @@ impl Target {
                 let state = text.strip_suffix(model.actions[input].as_str()).and_then(|rest| rest.strip_suffix('.'));
                 Some(input) == action || state.is_some_and(|state| model.places[rule.take[0]].name == state)
             });
-            numbered || by_input || is_named(&rule.name) || rule.label.as_ref() == Some(text) || tagged(&rule.tags)
+            let mut events = rule.dialogue().into_iter().flat_map(|dialogue| dialogue.events());
+            let in_dialogue = events.any(|event| {
+                event.is_stimulus() && (event.name == *text || (action.is_some() && model.interface.action(event) == action))
+            });
+            numbered || by_input || in_dialogue || is_named(&rule.name) || rule.label.as_ref() == Some(text) || tagged(&rule.tags)
         });
         let mut rules: Vec<_> = rules.collect();
         // `Idle.pay` is the transition with that label, where there is one, and only otherwise those with that input.
         if rules.iter().any(|(_, rule)| rule.label.is_some() && rule.name == *text) {
-            rules.retain(|(_, rule)| rule.name == *text);
+            let is_side = |name: &str| name.strip_prefix(text.as_str()).is_some_and(|rest| rest.starts_with('['));
+            rules.retain(|(_, rule)| rule.name == *text || (rule.dialogue().is_some() && is_side(&rule.name)));
         }
         if places.is_empty() && rules.is_empty() {
             let states = model.places.values().map(|place| &place.name);

@@ -9,9 +9,10 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
+pub use crate::check::{Dialogue, Event, EventKind};
 pub use crate::check::{Effect, Invariant, RuleData, Timer, Variable};
 use crate::logic::Condition;
-use crate::logic::data::{Owner, Term, Type};
+use crate::logic::data::{Owner, Term, Type, Value};
 use crate::source::Span;
 
 macro_rules! ids {
@@ -73,6 +74,22 @@ pub struct Interface {
     pub messages: Vec<(SmolStr, Vec<(SmolStr, Type)>)>,
     /// The gate and name of each message that the system may send at any time.
     pub ignored: Vec<(SmolStr, SmolStr)>,
+    /// The inputs and timeouts, without arguments, each with the action that it is.
+    pub stimuli: indexmap::IndexMap<Event<Value>, ActionId, rustc_hash::FxBuildHasher>,
+}
+
+impl Interface {
+    pub fn fields(&self, message: &str) -> &[(SmolStr, Type)] {
+        self.messages.iter().find(|(name, _)| name == message).map_or(&[], |(_, fields)| fields)
+    }
+
+    pub fn action<A>(&self, stimulus: &Event<A>) -> Option<ActionId> {
+        self.stimuli.get(&stimulus.bare()).copied()
+    }
+
+    pub fn stimulus(&self, action: ActionId) -> Option<&Event<Value>> {
+        self.stimuli.iter().find(|&(_, &other)| other == action).map(|(stimulus, _)| stimulus)
+    }
 }
 
 /// One of the machines that run side by side in a model. Its places, variables and timers are numbered in a row.
@@ -95,6 +112,9 @@ pub enum Source {
     Timer(TimerId),
     /// It is another part's output.
     Part,
+    /// It is all that a tester does in some of an entity's rules, which start with this input or timeout. Only the
+    /// interpreter is given such an action; an edge has the input or the timeout.
+    Form(Option<ActionId>),
 }
 
 /// A place for each token, in order.
@@ -197,6 +217,32 @@ impl Model {
             .flatten()
             .filter(|(sent, of)| of.hull(&sent.of).as_ref() != Some(*of))
             .map(|(sent, of)| (&sent.term, of))
+            .chain(rule.data.iter().flat_map(|data| data.unsafe_fields()))
+    }
+
+    /// Whether its rules have dialogues.
+    pub fn has_dialogues(&self) -> bool {
+        self.is_form(ActionId::new(0))
+    }
+
+    pub fn is_form(&self, action: ActionId) -> bool {
+        matches!(self.sources[action], Source::Form(_))
+    }
+
+    /// The inputs and timeouts that a rule can start with.
+    pub fn openers(&self, rule: &Rule) -> SmallVec<[ActionId; 2]> {
+        let among = |dialogue: &Dialogue| dialogue.firsts().filter_map(|event| self.interface.action(event)).collect();
+        rule.dialogue().map_or_else(|| rule.interaction.input.into_iter().collect(), among)
+    }
+
+    /// All the inputs and timeouts in a rule.
+    pub fn stimuli(&self, rule: &Rule) -> SmallVec<[ActionId; 2]> {
+        let among = |dialogue: &Dialogue| dialogue.events().filter_map(|event| self.interface.action(event)).collect();
+        rule.dialogue().map_or_else(|| rule.interaction.input.into_iter().collect(), among)
+    }
+
+    pub fn timer_named(&self, name: &str) -> Option<TimerId> {
+        self.timers.iter().find(|(_, timer)| timer.name == name).map(|(id, _)| id)
     }
 
     /// What a step calls the state with these tokens: the names of their places.
@@ -215,6 +261,17 @@ impl Model {
     /// The index of a machine among the parts.
     pub fn part_for(&self, owner: Owner) -> Option<usize> {
         self.parts.iter().position(|part| part.owner == owner)
+    }
+}
+
+impl Rule {
+    pub fn dialogue(&self) -> Option<&Dialogue> {
+        self.data.as_ref()?.dialogue.as_ref()
+    }
+
+    /// The action for which the interpreter fires it: its input or, in an entity, its form.
+    pub fn trigger(&self) -> Option<ActionId> {
+        self.dialogue().map(|dialogue| ActionId::new(dialogue.form)).or(self.interaction.input)
     }
 }
 

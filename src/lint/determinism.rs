@@ -60,6 +60,7 @@ impl Inspection<'_> {
             self.search.configurator.propagator.assume(self.search.guards.of(leg));
             let differs = |other: &Edge| {
                 other.rules != edges[edge].rules
+                    && !are_told_apart(other, &edges[edge])
                     && (other.to, &other.outputs, &other.values)
                         != (edges[edge].to, &edges[edge].outputs, &edges[edge].values)
             };
@@ -122,3 +123,11 @@ impl Inspection<'_> {
 }
 
 struct Undecided;
+
+/// Whether two steps of an entity go alike until the tester does one thing or another.
+fn are_told_apart(one: &Edge, other: &Edge) -> bool {
+    one.exchange().zip(other.exchange()).is_some_and(|(one, other)| {
+        let mut pairs = one.tree.leaves().zip(other.tree.leaves());
+        pairs.find(|(one, other)| one != other).is_some_and(|(one, other)| one.is_stimulus() && other.is_stimulus())
+    })
+}

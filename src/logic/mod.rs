@@ -14,6 +14,7 @@ mod sample;
 mod show;
 mod simplify;
 mod solver;
+mod tree;
 mod work;
 
 pub use analysis::{Analysis, Finding, Findings, analyze, analyze_where, explain_findings};
@@ -29,4 +30,5 @@ pub use sample::{Sample, SampleError, SampleRequest, covered_interactions, sampl
 pub use show::{show, summarize};
 pub use simplify::Simplifier;
 pub use solver::{Answer, Solver};
+pub use tree::Tree;
 pub use work::{Budget, Observer, Unobserved};

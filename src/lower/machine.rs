@@ -13,8 +13,12 @@ use crate::ir::{
 use crate::logic::{Condition, Conditions};
 
 pub fn lower_machine(id: MachineId, machines: &PrimaryMap<MachineId, Machine>, conditions: &mut Conditions) -> Model {
+    lower_into(Model::empty(&machines[id], Control::Parts), id, machines, conditions)
+}
+
+/// Fills a model that has no places or rules yet.
+pub(super) fn lower_into(model: Model, id: MachineId, machines: &PrimaryMap<MachineId, Machine>, conditions: &mut Conditions) -> Model {
     let whole = &machines[id];
-    let model = Model::empty(whole, Control::Parts);
     let timers = whole.parts.iter().flat_map(|&(part, _)| &machines[part].timers).map(|timer| &timer.name);
     let shared_timer_names = itertools::Itertools::duplicates(timers).cloned().collect();
     let mut lowering = Lowering {

@@ -1,5 +1,6 @@
 //! Each notation, as the one [`Model`] that the later passes read.
 
+mod entity;
 mod machine;
 
 use cranelift_entity::PrimaryMap;
@@ -11,5 +12,6 @@ use crate::logic::Conditions;
 pub fn lower(id: MachineId, machines: &PrimaryMap<MachineId, Machine>, conditions: &mut Conditions) -> Model {
     match &machines[id].body {
         Body::States => machine::lower_machine(id, machines, conditions),
+        Body::Entity(entity) => entity::lower_entity((id, entity), machines, conditions),
     }
 }

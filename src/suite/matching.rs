@@ -31,12 +31,18 @@ type Whereabouts = BTreeMap<NodeId, Condition>;
 
 impl Matcher<'_> {
     pub fn has_input(&self, edge: &Edge, step: &WrittenStep) -> bool {
+        if let Some((exchange, events)) = edge.exchange().zip(step.events.as_ref()) {
+            return edge.is_refusal() == step.refused && exchange.has_run(events, false);
+        }
         edge.input.map(|input| &self.model.actions[input]) == step.input.as_ref()
             && edge.is_refusal() == step.refused
             && agrees(edge, step, 0)
     }
 
     pub fn matches(&self, edge: &Edge, step: &WrittenStep) -> bool {
+        if let Some((exchange, events)) = edge.exchange().zip(step.events.as_ref()) {
+            return edge.is_refusal() == step.refused && exchange.has_run(events, step.outputs.is_some());
+        }
         self.has_input(edge, step)
             && step.outputs.as_ref().is_none_or(|outputs| *outputs == edge.outputs)
             && (1..step.values.len()).all(|message| agrees(edge, step, message))
@@ -85,7 +91,7 @@ impl Matcher<'_> {
         // A path of more internal steps than there are nodes to visit has a loop, and adds no product.
         while !latest.is_empty() && rounds < at.len() {
             rounds += 1;
-            latest = self.advance(&latest, |edge| edge.input.is_none(), conditions);
+            latest = self.advance(&latest, Edge::is_internal, conditions);
             latest.retain(|&node, &mut way| {
                 let before = at.get(&node).copied().unwrap_or(Condition::FALSE);
                 let after = union(vec![before, way], conditions);
@@ -115,7 +121,7 @@ impl Matcher<'_> {
             let mut pending: std::collections::VecDeque<NodeId> = at.keys().copied().collect();
             while let Some(node) = pending.pop_front() {
                 let (penalty, way) = at[&node];
-                let internal = graph.leaving[node].iter().filter(|&&id| graph.edges[id].input.is_none());
+                let internal = graph.leaving[node].iter().filter(|&&id| graph.edges[id].is_internal());
                 pending
                     .extend(internal.filter(|&&id| offer(&mut at, id, penalty + 1, way)).map(|&id| graph.edges[id].to));
             }

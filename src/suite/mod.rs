@@ -1,6 +1,7 @@
 //! The [`Suite`] that every back end reads, and what can be established about tests by replaying them on a model.
 
 mod act;
+mod exchange;
 mod format;
 mod list;
 mod matching;
@@ -12,6 +13,7 @@ mod saved;
 mod summary;
 
 pub use act::{Act, Argument, Assertion, Message};
+pub use exchange::{Gated, THEN};
 pub use format::{
     Args, Configurations, Coverage, Dropped, FORMAT, GoalOutcome, LowerBound, Outcome, Output, Product, ProductSize,
     Size, Step, Suite, Test, Wait,

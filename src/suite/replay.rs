@@ -9,11 +9,11 @@ use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::{Output, Step, Wait};
-use crate::explore::{EdgeId, Graph};
+use crate::explore::{Edge, EdgeId, Graph};
 use crate::goals::{GoalId, Goals, Scope};
 use crate::ir::{ActionId, Model, PlaceId, Source};
 use crate::logic::data::Value;
-use crate::logic::{Assignment, Conditions};
+use crate::logic::{Assignment, Condition, Conditions};
 
 pub struct Replay<'a> {
     pub goals: &'a Goals<'a>,
@@ -103,7 +103,7 @@ impl<'a> Steps<'a> {
         let rule = edge.rules.first().map(|&rule| &model.rules[rule]);
         let arguments = |message: usize| edge.arguments(message).iter().map(Value::to_json).collect();
         let step = self.known[id].get_or_insert_with(|| {
-            Arc::new(Step {
+            let step = Step {
                 from: graph.nodes[edge.from].name.clone(),
                 action: edge.input.map(|input| model.actions[input].clone()),
                 args: arguments(0),
@@ -131,6 +131,13 @@ impl<'a> Steps<'a> {
                 also: edge.rules.iter().skip(1).map(|&rule| model.rules[rule].name.clone()).collect(),
                 doc: rule.and_then(|rule| rule.doc.clone()),
                 ..Step::default()
+            };
+            Arc::new(match edge.exchange() {
+                Some(exchange) => {
+                    let unspecified = edge.is_refusal() && !is_refusal_seen(model, graph, edge);
+                    Step { unspecified, ..step.with_exchange(model, exchange) }
+                }
+                None => step,
             })
         });
         Arc::clone(step)
@@ -149,6 +156,17 @@ impl<'a> Steps<'a> {
             .chain(edges().flat_map(|edge| &edge.rules).flat_map(|&rule| &model.rules[rule].tags));
         tags.sorted_unstable().dedup().map(|&tag| model.tags[tag].clone()).collect()
     }
+}
+
+/// An entity may refuse an input by staying silent, unless those products that take it there are silent too.
+fn is_refusal_seen(model: &Model, graph: &Graph, edge: &Edge) -> bool {
+    let mut here = model.rules.values().filter(|rule| rule.take == graph.nodes[edge.from].tokens);
+    here.any(|rule| {
+        rule.interaction.input == edge.input
+            && rule.guard.condition != Condition::TRUE
+            && rule.data.as_ref().is_some_and(|data| data.when.is_none())
+            && rule.dialogue().is_some_and(|dialogue| dialogue.events().all(|event| event.is_stimulus()))
+    })
 }
 
 fn offered(model: &Model) -> FxHashSet<(PlaceId, Option<ActionId>)> {

@@ -113,11 +113,15 @@ impl WrittenTest {
             input: step.action.clone(),
             refused: step.refused,
             outputs: Some(step.expect.iter().map(|output| output.name.clone()).collect()),
-            values: [&step.args]
-                .into_iter()
-                .chain(step.expect.iter().map(|output| &output.args))
-                .map(|args| pattern(args))
-                .collect(),
+            values: match step.sightings() {
+                Some(events) => events.into_iter().take(1).map(|event| event.arguments).collect(),
+                None => [&step.args]
+                    .into_iter()
+                    .chain(step.expect.iter().map(|output| &output.args))
+                    .map(|args| pattern(args))
+                    .collect(),
+            },
+            events: step.sightings(),
             to: Some(step.to.clone()),
             via: step.via.clone(),
             span,
@@ -148,10 +152,16 @@ fn read_traces(file: FileId, text: &str, model: &Model) -> impl Iterator<Item = 
             values,
             refused: refused.is_some(),
             outputs: None,
+            events: None,
             to: None,
             via: None,
             span: span(field),
         }
+    };
+    let step = move |field: &str| {
+        let parts = || field.split(crate::suite::THEN).map(&step).collect::<Vec<_>>();
+        let whole = model.has_dialogues().then(|| WrittenStep::of_stimuli(model, &parts())).flatten();
+        whole.unwrap_or_else(|| step(field))
     };
     let lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
     let test = move |(index, line): (usize, &str)| WrittenTest {

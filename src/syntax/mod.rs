@@ -17,4 +17,4 @@ pub use format::format;
 pub(crate) use name::unquote;
 pub use name::{Quoted, Text};
 pub use parser::{parse, parse_setting};
-pub use print::print;
+pub use print::{print, print_expr};

@@ -30,7 +30,10 @@ pub fn draw(painter: &Painter) -> Drawing {
         let element = Element::from(rule);
         let label = Label {
             name: rule.label.clone(),
-            text: rule.interaction.input.map(|input| model.actions[input].clone()).unwrap_or_default(),
+            text: match rule.dialogue() {
+                Some(dialogue) => dialogue.text.clone(),
+                None => rule.interaction.input.map(|input| model.actions[input].clone()).unwrap_or_default(),
+            },
             condition: painter.condition(rule.guard.condition),
             outputs: rule.interaction.outputs.clone(),
             notes: Vec::new(),

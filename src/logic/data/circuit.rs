@@ -47,7 +47,7 @@ impl Circuit {
         match value {
             Value::Bool(value) => plain(vec![self.bit(*value)]),
             Value::Int(value) => plain(self.number(*value)),
-            Value::Text(text) => {
+            Value::Text(text) | Value::Kept(text) => {
                 let identity = self.texts.iter().position(|known| known == text).unwrap_or(self.texts.len());
                 self.texts.extend((identity == self.texts.len()).then(|| text.clone()));
                 self.is_too_wide |= self.texts.len() > 1 << (IDENTITY_BITS - 1);

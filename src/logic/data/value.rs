@@ -13,6 +13,9 @@ pub enum Value {
     Bool(bool),
     Int(i128),
     Text(SmolStr),
+    /// One that an entity chooses, and that a test keeps under this name. Checking has seen to it that it fits wherever
+    /// it goes, and that nothing depends on what it is.
+    Kept(SmolStr),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -75,7 +78,7 @@ impl Type {
 
     pub fn contains(&self, value: &Value) -> bool {
         match (self, value) {
-            (Self::Bool, Value::Bool(_)) | (Self::Duration, Value::Int(_)) => true,
+            (Self::Bool, Value::Bool(_)) | (Self::Duration, Value::Int(_)) | (_, Value::Kept(_)) => true,
             (Self::Int { min, max }, Value::Int(value)) => (min..=max).contains(&value),
             (Self::Enum { variants, .. }, Value::Text(name)) => variants.contains(name),
             (Self::Sequence { kind, min, max }, Value::Text(text)) => {
@@ -145,7 +148,7 @@ impl Value {
             Self::Int(value) => {
                 serde_json::Number::from_i128(*value).map_or_else(|| value.to_string().into(), Into::into)
             }
-            Self::Text(text) => text.as_str().into(),
+            Self::Text(text) | Self::Kept(text) => text.as_str().into(),
         }
     }
 
@@ -164,7 +167,7 @@ impl fmt::Display for Value {
         match self {
             Self::Bool(value) => value.fmt(f),
             Self::Int(value) => value.fmt(f),
-            Self::Text(text) => Quoted(text).fmt(f),
+            Self::Text(text) | Self::Kept(text) => Quoted(text).fmt(f),
         }
     }
 }

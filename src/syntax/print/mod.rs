@@ -22,6 +22,13 @@ pub fn print(file: &File) -> String {
     format::tidy(&printer.text).unwrap_or(printer.text)
 }
 
+/// Writes one expression.
+pub fn print_expr(exprs: &Exprs, id: ExprId) -> String {
+    let mut printer = Printer { exprs, text: String::new() };
+    printer.expr(id);
+    printer.text
+}
+
 /// Whether two items need no blank line between them.
 fn goes_with(last: &Item, item: &Item) -> bool {
     let is_alike = match (&last.kind, &item.kind) {
