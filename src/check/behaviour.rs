@@ -47,7 +47,11 @@ struct Reader<'a, 't, 'r> {
 }
 
 /// The data of a transition as far as its behaviour gives it, and the names that its guard and its block see.
-pub(super) fn check_behaviour(written: &Tree<Atom>, entity: &mut Entity, typing: &mut Typing) -> Option<(RuleData, Scope)> {
+pub(super) fn check_behaviour(
+    written: &Tree<Atom>,
+    entity: &mut Entity,
+    typing: &mut Typing,
+) -> Option<(RuleData, Scope)> {
     let dialogue = Dialogue {
         turns: PrimaryMap::new(),
         tree: Tree::DONE,
@@ -131,7 +135,10 @@ impl Reader<'_, '_, '_> {
                     Some(Argument::Let(name)) => (self.bind(name, &of, atom.kind, visible)?, name.span),
                     Some(&Argument::Expr(id)) if !matches!(self.typing.exprs[id].kind, ExprKind::Wildcard) => {
                         let user = format!("`{field}` of `{}`", atom.name.text);
-                        (Filler::Computed(self.typing.within(&scope).value_for(id, &of, &user)?), self.typing.exprs[id].span)
+                        (
+                            Filler::Computed(self.typing.within(&scope).value_for(id, &of, &user)?),
+                            self.typing.exprs[id].span,
+                        )
                     }
                     _ if atom.kind == EventKind::Input => (Filler::Parameter(self.parameter(of.clone())), atom.span()),
                     _ => (Filler::Any, atom.span()),
@@ -139,7 +146,8 @@ impl Reader<'_, '_, '_> {
                 slots.push(Slot { of, filler, span });
             }
         }
-        let (turn, turns) = (Turn { event: atom.event(slots), selections: position.selections.clone() }, &mut self.dialogue.turns);
+        let (turn, turns) =
+            (Turn { event: atom.event(slots), selections: position.selections.clone() }, &mut self.dialogue.turns);
         let known = turns.iter().find(|(_, known)| **known == turn).map(|(id, _)| id);
         Some(known.unwrap_or_else(|| turns.push(turn)))
     }
@@ -154,7 +162,9 @@ impl Reader<'_, '_, '_> {
             Some(first) if (&first.of, first.kind) != (of, kind) => {
                 let error = Diagnostic::new(Code::WrongType, format!("`{}` is bound in two different ways", name.text));
                 let error = error.label(name.span, "its type or its direction is another here");
-                return self.typing.refuse(error.label(first.name.span, "than here").help("give the two different names"));
+                return self
+                    .typing
+                    .refuse(error.label(first.name.span, "than here").help("give the two different names"));
             }
             Some(first) => first.parameter,
             None if kind == EventKind::Input => self.parameter(of.clone()),

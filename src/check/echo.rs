@@ -18,7 +18,8 @@ struct Flow {
 }
 
 pub(super) fn check_echoes(entity: &Machine) -> Vec<Diagnostic> {
-    let rules = || entity.transitions().filter_map(|it| Some((it.data.as_deref()?, it.data.as_ref()?.dialogue.as_ref()?)));
+    let rules =
+        || entity.transitions().filter_map(|it| Some((it.data.as_deref()?, it.data.as_ref()?.dialogue.as_ref()?)));
     let mut flow = Flow::default();
     while rules().filter(|(data, dialogue)| flow.spread(data, dialogue)).count() > 0 {}
     let mut found = Vec::from_iter(entity.invariants.iter().filter_map(|it| flow.in_guard(&it.term, it.span, None)));
@@ -74,7 +75,8 @@ impl Flow {
     fn in_guard(&self, term: &Term, span: Span, dialogue: Option<&Dialogue>) -> Option<Diagnostic> {
         let (_, origin) = self.origins(term, dialogue).next()?;
         let error = Diagnostic::new(Code::GuardOnChosenValue, "this depends on a value that the entity chooses");
-        let error = error.label(span, "a test could not know whether this holds").label(origin, "the entity chooses it here");
+        let error =
+            error.label(span, "a test could not know whether this holds").label(origin, "the entity chooses it here");
         Some(error.help("to have the value sent back, write it as the argument of an input, as in `?Ack(sent)`"))
     }
 
@@ -88,7 +90,8 @@ impl Flow {
             }
             _ => "this computes with it".to_owned(),
         };
-        let error = Diagnostic::new(Code::ChosenValueChanged, "a value that the entity chooses must be passed on as it is");
+        let error =
+            Diagnostic::new(Code::ChosenValueChanged, "a value that the entity chooses must be passed on as it is");
         Some(error.label(span, flaw).label(origin, "the entity chooses it here"))
     }
 }

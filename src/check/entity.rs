@@ -61,7 +61,12 @@ impl<'a> Atom<'a> {
     }
 
     pub fn event<A>(&self, arguments: Vec<A>) -> Event<A> {
-        Event { kind: self.kind, gate: self.gate.map(|gate| gate.text.clone()), name: self.name.text.clone(), arguments }
+        Event {
+            kind: self.kind,
+            gate: self.gate.map(|gate| gate.text.clone()),
+            name: self.name.text.clone(),
+            arguments,
+        }
     }
 }
 
@@ -94,7 +99,9 @@ impl Entity {
         }
         for member in members {
             if let MemberKind::Ignore(behaviours) = &member.kind {
-                behaviours.iter().for_each(|behaviour| atoms(behaviour).leaves().for_each(|it| entity.ignore(it, typing)));
+                behaviours
+                    .iter()
+                    .for_each(|behaviour| atoms(behaviour).leaves().for_each(|it| entity.ignore(it, typing)));
             }
         }
         entity
@@ -108,7 +115,10 @@ impl Entity {
 
     fn message(&mut self, ast::Signature { name, parameters }: &ast::Signature, typing: &mut Typing) {
         for [first, second] in parameters.iter().map(|parameter| &parameter.name).array_combinations() {
-            typing.reader.diagnostics.extend((first.text == second.text).then(|| duplicate("field", second, first.span)));
+            typing
+                .reader
+                .diagnostics
+                .extend((first.text == second.text).then(|| duplicate("field", second, first.span)));
         }
         let fields = parameters.iter().map(|field| Some((field.name.text.clone(), typing.declared_type(field)?)));
         let declared = Declared { span: name.span, fields: fields.collect_vec().into_iter().collect() };
@@ -131,7 +141,9 @@ impl Entity {
                 let known = self.fields(atom, typing).map(|_| (gate.text.clone(), atom.name.text.clone()));
                 return self.ignored.extend(known);
             }
-            Some(_) if atom.kind == EventKind::Output => "it is ignored whatever it carries, so leave its arguments out",
+            Some(_) if atom.kind == EventKind::Output => {
+                "it is ignored whatever it carries, so leave its arguments out"
+            }
             _ => "this is not sent by the entity",
         };
         let error = Diagnostic::new(Code::InvalidBehaviour, "`ignore` takes outputs, as in `ignore medium !Ping;`");

@@ -32,7 +32,9 @@ pub use product::{Product, configured_products, declared_name};
 pub use program::{Program, Unit, UnitId, UnitRole};
 pub use quick::QuickCheck;
 pub use scope::{Timer, Variable};
-pub use settings::{Criterion, DataChoice, Method, Objective, Order, Otherwise, ProductChoice, Settings};
+pub use settings::{
+    Count, Counted, Criterion, DataChoice, Method, Objective, Order, Otherwise, ProductChoice, Settings,
+};
 pub use spec::{MachineId, Spec, SuiteDeclaration, check};
 pub use transition::{Effect, Marks, RuleData, Transition, timeout_of};
 pub use written::{Pattern, WrittenStep, WrittenTest};

@@ -1,4 +1,4 @@
-//! The steps of a `test` for an entity: each is the behaviour of one transition, with or without its outputs.
+//! The steps of a `test` for an entity: each is one event, or several.
 
 use itertools::Itertools;
 use smol_str::SmolStr;
@@ -14,17 +14,7 @@ use crate::syntax::ast::{self, Argument, ExprKind, StepKind};
 
 pub(super) fn entity_steps(written: &[ast::Step], entity: &Entity, typing: &mut Typing) -> Option<Vec<WrittenStep>> {
     let mut reader = Reader { entity, typing, kept: Vec::new() };
-    let steps = written.iter().map(|step| reader.step(step)).collect_vec().into_iter().collect::<Option<Vec<_>>>()?;
-    // Where the entity never speaks first, outputs that stand by themselves can only belong to the step before.
-    let only_answers = entity.forms.iter().all(|form| form.opener.is_some());
-    let joined = steps.into_iter().coalesce(|first, second| match second.input {
-        None if only_answers => {
-            let events = [first.events, second.events].into_iter().flatten().concat();
-            Ok(WrittenStep { events: Some(events), outputs: second.outputs, span: first.span.to(second.span), ..first })
-        }
-        _ => Err((first, second)),
-    });
-    Some(joined.collect())
+    written.iter().map(|step| reader.step(step)).collect_vec().into_iter().collect()
 }
 
 struct Reader<'a, 't, 'r> {

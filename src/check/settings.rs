@@ -74,7 +74,43 @@ words! {
     Method { Best = "best", W = "w", Wp = "wp", Hsi = "hsi", P = "p", }
 }
 
+words! {
+    /// What a test does with a transition, a variable or a timer.
+    Counted {
+        Visited = "visited",
+        Assigned = "assigned",
+        Used = "used",
+        Started = "started",
+        Cancelled = "cancelled",
+        Expired = "expired",
+    }
+}
+
+/// How often each test does something, as in `visited(again) = 0..2`.
+#[derive(Clone, Debug)]
+pub struct Count {
+    pub what: Counted,
+    pub subject: Name,
+    pub range: std::ops::RangeInclusive<u32>,
+}
+
+impl Counted {
+    pub fn word(self) -> &'static str {
+        Self::WORDS[self as usize].0
+    }
+}
+
+impl Count {
+    /// A range that ends here, or later, has no upper limit.
+    pub const UNLIMITED: u32 = 1_000_000;
+}
+
 impl Criterion {
+    /// Whether its goals are an entity's interaction paths, or parts of them.
+    pub fn is_on_tracks(self) -> bool {
+        matches!(self, Self::InteractionPaths | Self::Subpaths)
+    }
+
     pub fn is_for(self, notation: Notation) -> bool {
         use Notation::{Activity, Entity, Machine, Net};
         match self {
@@ -96,8 +132,7 @@ words! {
 }
 
 /// Settings of the language that this version cannot honour.
-const OTHER_SETTINGS: &[&str] =
-    &["usage", "probability", "visited", "assigned", "used", "started", "cancelled", "expired"];
+const OTHER_SETTINGS: &[&str] = &["usage", "probability"];
 
 const SETTINGS: &[&str] = &[
     "cover",
@@ -118,6 +153,12 @@ const SETTINGS: &[&str] = &[
     "data",
     "seed",
     "effort",
+    "visited",
+    "assigned",
+    "used",
+    "started",
+    "cancelled",
+    "expired",
 ];
 
 /// Which values tests try.
@@ -155,6 +196,7 @@ pub struct Settings {
     pub round_trips: bool,
     pub through: Vec<Name>,
     pub avoid: Vec<Name>,
+    pub counts: Vec<Count>,
     pub extend: Vec<Name>,
     pub order: Order,
     pub method: Method,
@@ -180,6 +222,7 @@ impl Default for Settings {
             round_trips: false,
             through: Vec::new(),
             avoid: Vec::new(),
+            counts: Vec::new(),
             extend: Vec::new(),
             order: Order::Coverage,
             method: Method::Best,
@@ -216,7 +259,10 @@ impl Settings {
         reader: &mut ConditionReader,
     ) {
         for (index, setting) in settings.iter().enumerate() {
-            let same = |earlier: &&Setting| earlier.name.text == setting.name.text && setting.subject.is_none();
+            let same = |earlier: &&Setting| {
+                earlier.name.text == setting.name.text
+                    && subject(earlier).map(|it| it.text) == subject(setting).map(|it| it.text)
+            };
             match settings[..index].iter().find(same) {
                 Some(first) => reader.diagnostics.push(duplicate("setting", &setting.name, first.name.span)),
                 None => self.apply(setting, exprs, features, reader),
@@ -241,11 +287,24 @@ impl Settings {
         self.written.push((name, setting.span));
         let values = Values { setting, exprs };
         let applied = match (name, &setting.subject) {
+            _ if let Ok(what) = word("setting", &setting.name, Counted::WORDS) => self.count(what, &values),
             (_, Some(_)) => Err(values.refuse("takes nothing in parentheses")),
             ("where", _) => values.one().map(|id| self.within = reader.read(features, exprs, id)),
             _ => self.set(name, &values),
         };
         reader.diagnostics.ok(applied);
+    }
+
+    fn count(&mut self, what: Counted, values: &Values) -> Result<(), Box<Diagnostic>> {
+        if what != Counted::Visited && !matches!(self.notation, Notation::Machine | Notation::Entity) {
+            return Err(values.refuse("is for machines and entities"));
+        }
+        let subject = subject(values.setting);
+        let subject = subject.ok_or_else(|| values.refuse(&format!("needs a name, as in `{what}(NAME) = 0..2`")))?;
+        let range = values.range()?;
+        self.counts.retain(|earlier| (earlier.what, &earlier.subject.text) != (what, &subject.text));
+        self.counts.push(Count { what, subject, range });
+        Ok(())
     }
 
     fn set(&mut self, name: &str, values: &Values) -> Result<(), Box<Diagnostic>> {
@@ -280,6 +339,12 @@ impl Settings {
         }
         Ok(())
     }
+}
+
+/// What a setting has in parentheses. A dotted path is one name.
+fn subject(setting: &Setting) -> Option<Name> {
+    let path = setting.subject.as_ref()?;
+    Some(Name::new(path.iter().map(|name| &name.text).join("."), path.first()?.span.to(path.last()?.span)))
 }
 
 fn criterion(name: &Name, notation: Notation) -> Result<Criterion, Box<Diagnostic>> {
@@ -340,6 +405,18 @@ impl Values<'_> {
         let expected =
             || invalid(self.exprs, id, &self.setting.name.text, &format!("a whole number from {least} to {most}"));
         value.filter(|value| (least..=most).contains(value)).ok_or_else(expected)
+    }
+
+    fn range(&self) -> Result<std::ops::RangeInclusive<u32>, Box<Diagnostic>> {
+        let end = |id: ExprId| match self.exprs[id].kind {
+            ExprKind::Int(value) => Ok(value.min(Count::UNLIMITED.into()) as u32),
+            _ => Err(invalid(self.exprs, id, &self.setting.name.text, "a whole number")),
+        };
+        match self.setting.values[..] {
+            [Value::One(only)] => Ok(end(only)?..=end(only)?),
+            [Value::Range(least, most)] if end(least)? <= end(most)? => Ok(end(least)?..=end(most)?),
+            _ => Err(self.refuse("takes one number, or a range with its smaller end first")),
+        }
     }
 
     fn seed(&self) -> Result<u64, Box<Diagnostic>> {

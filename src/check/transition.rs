@@ -66,11 +66,7 @@ impl RuleData {
             .effects
             .iter()
             .filter_map(|effect| if let Effect::Assign { value, .. } = effect { Some(value) } else { None });
-        self.when
-            .iter()
-            .map(|(term, _)| term)
-            .chain(self.shown())
-            .chain(assigned)
+        self.when.iter().map(|(term, _)| term).chain(self.shown()).chain(assigned)
     }
 
     /// The arguments that it works out for its messages.
@@ -82,7 +78,8 @@ impl RuleData {
     /// The arguments in its dialogue that may not fit, each with the type that it must have.
     pub fn unsafe_fields(&self) -> impl Iterator<Item = (&Term, &Type)> {
         let computed = self.dialogue.iter().flat_map(Dialogue::computed);
-        let is_unsafe = |(typed, of): &(&Typed, &Type)| **of != Type::UNRANGED && of.hull(&typed.of).as_ref() != Some(of);
+        let is_unsafe =
+            |(typed, of): &(&Typed, &Type)| **of != Type::UNRANGED && of.hull(&typed.of).as_ref() != Some(of);
         computed.map(|(typed, slot)| (typed, &slot.of)).filter(is_unsafe).map(|(typed, of)| (&typed.term, of))
     }
 }
@@ -136,7 +133,8 @@ impl Transitions<'_, '_, '_> {
     fn sides(&mut self, written: &ast::Transition, behaviour: &ast::Behaviour, all: &mut Vec<Transition>) {
         let errors = self.typing.reader.diagnostics.errors();
         for variant in self.typing.reader.diagnostics.ok(variants(&atoms(behaviour), behaviour.span)).iter().flatten() {
-            let Some(entity) = self.entity.as_deref_mut().filter(|_| self.typing.reader.diagnostics.errors() == errors) else {
+            let Some(entity) = self.entity.as_deref_mut().filter(|_| self.typing.reader.diagnostics.errors() == errors)
+            else {
                 return;
             };
             let Some((data, scope)) = check_behaviour(variant, entity, self.typing) else { return };

@@ -55,7 +55,9 @@ impl<'a> Compiler<'a> {
             compiler.allowed.extend(&spec.allowed);
             spec
         })?;
-        let models = spec.machines.keys().map(|id| lower(id, &spec.machines, &mut spec.conditions)).collect();
+        let models: cranelift_entity::PrimaryMap<_, _> =
+            spec.machines.keys().map(|id| lower(id, &spec.machines, &mut spec.conditions)).collect();
+        spec.tests = spec.tests.into_iter().map(|(id, test)| (id, test.grouped(&models[id]))).collect();
         let mut project = Project { spec, models, family: Vec::new() };
         if paths.len() > 1 {
             project.family = project.main_models();

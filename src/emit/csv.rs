@@ -45,7 +45,8 @@ fn halves(step: &Step) -> [String; 2] {
     let name = step.action.as_deref().unwrap_or_default();
     let [action, expect] = match (step.events(), &step.act) {
         (Some(events), _) => {
-            let only = |stimuli: bool| events.filter_map(|event| (event.is_stimulus() == stimuli).then(|| event.clone()));
+            let only =
+                |stimuli: bool| events.filter_map(|event| (event.is_stimulus() == stimuli).then(|| event.clone()));
             let takes_turns = !events.leaves().is_sorted_by_key(|event| !event.is_stimulus());
             [if takes_turns { events.clone() } else { only(true) }, only(false)].map(|half| Gated(&half).to_string())
         }
@@ -54,7 +55,10 @@ fn halves(step: &Step) -> [String; 2] {
             let checks = act.leaves().collect_vec().into_iter().rev().take_while(is_check).count();
             let deeds = act.leaves().take(act.leaves().count() - checks).collect_vec();
             let separator = if deeds.is_empty() { "" } else { ": " };
-            [format!("{name}{separator}{}", deeds.iter().format(", then ")), act.leaves().skip(deeds.len()).join(", then ")]
+            [
+                format!("{name}{separator}{}", deeds.iter().format(", then ")),
+                act.leaves().skip(deeds.len()).join(", then "),
+            ]
         }
         (None, None) => {
             let outputs = step.expect.iter().map(|output| format!("{}{}", output.name, Args(&output.args)));

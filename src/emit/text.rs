@@ -83,7 +83,10 @@ impl std::fmt::Display for Spelled<'_> {
             Some(action) => write!(f, "{}{}", Quoted(action), Args(&step.args))?,
             None => write!(f, "_")?,
         }
-        step.act.iter().filter(|_| events.is_none()).try_for_each(|act| write!(f, " {{ {} }}", Plain(&act.to_string())))?;
+        step.act
+            .iter()
+            .filter(|_| events.is_none())
+            .try_for_each(|act| write!(f, " {{ {} }}", Plain(&act.to_string())))?;
         if !step.expect.is_empty() {
             write!(
                 f,

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::ir::Model;
-use crate::suite::{Suite, THEN};
+use crate::suite::Suite;
 
 pub fn write(suite: &Suite, model: &Model, out: &mut impl Write) -> io::Result<()> {
     // The line has a tab before every action. `ends` has its length after each step, so that tests can share a start.
@@ -14,8 +14,8 @@ pub fn write(suite: &Suite, model: &Model, out: &mut impl Write) -> io::Result<(
         for step in steps {
             let start: &[u8] = if step.refused { b"\t!" } else { b"\t" };
             if let Some(events) = step.events() {
-                for (index, event) in events.first_run().filter(|event| event.is_stimulus()).enumerate() {
-                    line.extend_from_slice(if index == 0 { start } else { THEN.as_bytes() });
+                for event in events.first_run().filter(|event| event.is_stimulus()) {
+                    line.extend_from_slice(start);
                     let action = model.interface.action(event).map_or(&event.name, |action| &model.actions[action]);
                     push_escaped(action, &mut line);
                     let args = event.arguments.iter().map(serde_json::to_value).collect::<Result<Vec<_>, _>>()?;

@@ -84,7 +84,9 @@ impl<'a> Arguments<'a> {
         let mut stimuli = Vec::new();
         let rules = || stepper.active(state).map(|rule| &model.rules[rule]);
         let with_openers = self.tries_openers && model.has_dialogues();
-        let openers = rules().take_while(|_| with_openers).flat_map(|rule| model.openers(rule).into_iter().map(move |it| (rule, Some(it))));
+        let openers = rules()
+            .take_while(|_| with_openers)
+            .flat_map(|rule| model.openers(rule).into_iter().map(move |it| (rule, Some(it))));
         let all = rules().map(|rule| (rule, rule.trigger())).chain(openers);
         for (rule, action) in all.unique_by(|(rule, action)| action.ok_or(model.part_of(rule.take[0]))) {
             match action.map(|action| (action, model.sources[action])) {
@@ -113,11 +115,8 @@ impl<'a> Arguments<'a> {
             };
             return Rc::clone(self.known.entry((action, Vec::new(), Vec::new())).or_insert_with(each));
         }
-        let rules = self
-            .stepper
-            .active(state)
-            .filter(|&rule| model.rules[rule].trigger() == Some(action))
-            .collect_vec();
+        let rules =
+            self.stepper.active(state).filter(|&rule| model.rules[rule].trigger() == Some(action)).collect_vec();
         let read =
             rules.iter().flat_map(|&rule| checked_terms(&model.rules[rule])).flat_map(Term::leaves).map(|leaf| {
                 match leaf {
@@ -192,7 +191,11 @@ impl<'a> Arguments<'a> {
             questions.extend(guard.divides_by_zero().map(|mishap| vec![mishap]));
             for (_, selections) in rule.dialogue().iter().flat_map(|dialogue| &dialogue.sides) {
                 let is_made = |it: &Selection| {
-                    Term::compare(Comparison::Equal, Term::Leaf(Leaf::Parameter(it.parameter)), Term::int(it.side as i128))
+                    Term::compare(
+                        Comparison::Equal,
+                        Term::Leaf(Leaf::Parameter(it.parameter)),
+                        Term::int(it.side as i128),
+                    )
                 };
                 questions.push(vec![Term::All(selections.iter().map(is_made).chain([guard.clone()]).collect())]);
             }
@@ -282,10 +285,7 @@ fn kept_actions(model: &Model) -> SecondaryMap<ActionId, bool> {
         }
         for (_, term, rule) in reached {
             matter.extend(term.leaves().filter_map(|leaf| variable(model, leaf)));
-            rule.trigger()
-                .filter(|_| term.has_parameter())
-                .into_iter()
-                .for_each(|action| is_kept[action] = true);
+            rule.trigger().filter(|_| term.has_parameter()).into_iter().for_each(|action| is_kept[action] = true);
         }
     }
 }

@@ -12,8 +12,8 @@ use super::step::{Firing, expire, within};
 use super::{Chooser, Fault, State, Step, Stepper};
 use crate::check::{Event, EventKind, Filler, Selection, Slot, TurnId};
 use crate::ir::{ActionId, Dialogue, RuleId};
-use crate::logic::Tree;
 use crate::logic::data::{Failure, Leaf, Term, Value};
+use crate::logic::{MOST_READINGS, Tree};
 
 /// An argument in a planned step.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -91,11 +91,18 @@ impl Stepper<'_> {
         self.perform(from, rule, &arguments, chooser)
     }
 
-    fn perform(&self, from: &State, rule: RuleId, arguments: &[Value], chooser: &mut impl Chooser) -> Result<Step, Fault> {
+    fn perform(
+        &self,
+        from: &State,
+        rule: RuleId,
+        arguments: &[Value],
+        chooser: &mut impl Chooser,
+    ) -> Result<Step, Fault> {
         let mut step = Step { firings: vec![Firing { rule, cause: None }], ..Step::staying(from) };
         let Some(dialogue) = self.model.rules[rule].dialogue() else { return Ok(step) };
         step.to = self.after_timeouts(from, dialogue).unwrap_or(step.to);
-        let are_made = |selections: &[Selection]| selections.iter().all(|it| arguments[it.parameter].int() == it.side as i128);
+        let are_made =
+            |selections: &[Selection]| selections.iter().all(|it| arguments[it.parameter].int() == it.side as i128);
         let mut events = cranelift_entity::SecondaryMap::new();
         for (id, turn) in dialogue.turns.iter().filter(|(_, turn)| are_made(&turn.selections)) {
             events[id] = Some(self.filled(&turn.event, from, arguments, chooser)?);
@@ -133,7 +140,8 @@ impl Stepper<'_> {
     pub(super) fn after_timeouts(&self, from: &State, dialogue: &Dialogue) -> Option<State> {
         let (mut state, mut rest) = (from.clone(), dialogue.timeouts.clone());
         while !rest.is_done() {
-            let can_expire = &mut |&timer: &usize| Some(self.model.parts[0].timer(timer)).filter(|&it| self.can_expire(&state, it));
+            let can_expire =
+                &mut |&timer: &usize| Some(self.model.parts[0].timer(timer)).filter(|&it| self.can_expire(&state, it));
             let (timer, later) = rest.after(can_expire).into_iter().next()?;
             expire(&mut state, timer);
             rest = later;
@@ -142,17 +150,27 @@ impl Stepper<'_> {
     }
 
     /// The input that an action starts with, if no transition can start with it.
-    fn refusal(&self, state: &State, action: ActionId, arguments: &[Value], chooser: &mut impl Chooser) -> Option<Arc<Exchange>> {
+    fn refusal(
+        &self,
+        state: &State,
+        action: ActionId,
+        arguments: &[Value],
+        chooser: &mut impl Chooser,
+    ) -> Option<Arc<Exchange>> {
         let (input, values) = match self.model.interface.stimulus(action) {
             Some(input) => (input.clone(), arguments.to_vec()),
             None => {
-                let rule = self.active(state).map(|rule| &self.model.rules[rule]).find(|rule| rule.trigger() == Some(action))?;
+                let rule = self
+                    .active(state)
+                    .map(|rule| &self.model.rules[rule])
+                    .find(|rule| rule.trigger() == Some(action))?;
                 let input = self.filled(rule.dialogue()?.opener()?, state, arguments, chooser).ok()?;
                 (input.bare(), input.arguments.iter().filter_map(Datum::value).cloned().collect())
             }
         };
         let sighting = input.with(values.iter().cloned().map(Some).collect());
-        (input.kind == EventKind::Input && self.begin(state, &sighting, chooser).is_empty()).then(|| Exchange::of(&input, &values))
+        (input.kind == EventKind::Input && self.begin(state, &sighting, chooser).is_empty())
+            .then(|| Exchange::of(&input, &values))
     }
 
     /// The transitions whose timers can expire in a state, before anything has happened in them.
@@ -189,7 +207,13 @@ impl Stepper<'_> {
     }
 
     /// A term's value, if what it needs is known.
-    fn so_far(&self, term: &Term, state: &State, values: &[Option<Value>], chooser: &mut impl Chooser) -> Option<Value> {
+    fn so_far(
+        &self,
+        term: &Term,
+        state: &State,
+        values: &[Option<Value>],
+        chooser: &mut impl Chooser,
+    ) -> Option<Value> {
         let value = term.evaluate(&mut |leaf| match leaf {
             Leaf::Parameter(index) => values[index].clone().ok_or(Failure::TooLarge),
             _ => self.read(leaf, state, &[], chooser),
@@ -204,7 +228,13 @@ impl Stepper<'_> {
         events.map(|event| event.with(self.settled(event, state, progress, chooser))).collect()
     }
 
-    fn settled(&self, event: &Event<Slot>, state: &State, progress: &Progress, chooser: &mut impl Chooser) -> Vec<Option<Value>> {
+    fn settled(
+        &self,
+        event: &Event<Slot>,
+        state: &State,
+        progress: &Progress,
+        chooser: &mut impl Chooser,
+    ) -> Vec<Option<Value>> {
         let value = |slot: &Slot| match &slot.filler {
             Filler::Computed(typed) => self.so_far(&typed.term, state, &progress.values, chooser),
             _ => None,
@@ -213,14 +243,24 @@ impl Stepper<'_> {
     }
 
     /// Every way in which an event can be a transition's next.
-    pub fn advance(&self, state: &State, progress: &Progress, seen: &Sighting, chooser: &mut impl Chooser) -> Vec<Progress> {
+    pub fn advance(
+        &self,
+        state: &State,
+        progress: &Progress,
+        seen: &Sighting,
+        chooser: &mut impl Chooser,
+    ) -> Vec<Progress> {
         let Some(dialogue) = self.model.rules[progress.rule].dialogue() else { return Vec::new() };
         let ways = progress.rest.after(&mut |&turn: &TurnId| {
             let turn = Some(&dialogue.turns[turn]).filter(|turn| turn.event.is_like(seen))?;
             let (mut values, settled) = (progress.values.clone(), self.settled(&turn.event, state, progress, chooser));
             let slots = itertools::izip!(&turn.event.arguments, settled, &seen.arguments);
-            for (slot, settled, given) in slots.filter_map(|(slot, settled, given)| Some((slot, settled, given.as_ref()?))) {
-                let could_be = |settled: Value| settled == *given || [&settled, given].iter().any(|it| matches!(it, Value::Kept(_)));
+            for (slot, settled, given) in
+                slots.filter_map(|(slot, settled, given)| Some((slot, settled, given.as_ref()?)))
+            {
+                let could_be = |settled: Value| {
+                    settled == *given || [&settled, given].iter().any(|it| matches!(it, Value::Kept(_)))
+                };
                 (slot.of.contains(given) && settled.is_none_or(could_be)).then_some(())?;
                 if let Filler::Parameter(index) = slot.filler {
                     values[index] = Some(given.clone());
@@ -238,14 +278,18 @@ impl Stepper<'_> {
         let data = self.model.rules[progress.rule].data.iter();
         let filled = progress.values.iter().zip(data.clone().flat_map(|data| &data.parameters));
         let arguments = filled.map(|(value, of)| value.clone().unwrap_or_else(|| of.nth(0))).collect_vec();
-        data.flat_map(|data| &data.when).try_for_each(|(guard, _)| self.evaluate(guard, state, &arguments, chooser).map(drop))?;
+        data.flat_map(|data| &data.when)
+            .try_for_each(|(guard, _)| self.evaluate(guard, state, &arguments, chooser).map(drop))?;
         self.perform(state, progress.rule, &arguments, chooser)
     }
 
     /// The forms that have just these inputs and timeouts in a state, each with as many of its parameters as they settle.
-    pub fn forms_for(&self, state: &State, events: &[Sighting], chooser: &mut impl Chooser) -> Vec<(ActionId, Vec<Option<Value>>)> {
-        /// Parallel inputs that are alike can be read in many ways, and a few of those will do.
-        const MOST_READINGS: usize = 256;
+    pub fn forms_for(
+        &self,
+        state: &State,
+        events: &[Sighting],
+        chooser: &mut impl Chooser,
+    ) -> Vec<(ActionId, Vec<Option<Value>>)> {
         let mut readings = self.openings(state, chooser);
         for progress in &mut readings {
             let turns = self.model.rules[progress.rule].dialogue().map(|dialogue| &dialogue.turns);
@@ -256,6 +300,9 @@ impl Stepper<'_> {
             readings = next.unique().take(MOST_READINGS).collect();
         }
         let whole = readings.into_iter().filter(|progress| progress.rest.may_end());
-        whole.filter_map(|progress| Some((self.model.rules[progress.rule].trigger()?, progress.values))).unique().collect()
+        whole
+            .filter_map(|progress| Some((self.model.rules[progress.rule].trigger()?, progress.values)))
+            .unique()
+            .collect()
     }
 }

@@ -238,7 +238,13 @@ impl<'a> Stepper<'a> {
     }
 
     /// The rule with which an entity takes a form.
-    pub(super) fn taker(&self, state: &State, form: ActionId, arguments: &[Value], chooser: &mut impl Chooser) -> Result<Option<RuleId>, Fault> {
+    pub(super) fn taker(
+        &self,
+        state: &State,
+        form: ActionId,
+        arguments: &[Value],
+        chooser: &mut impl Chooser,
+    ) -> Result<Option<RuleId>, Fault> {
         self.reaction(state, 0, &Delivery { action: Some(form), arguments: arguments.to_vec(), cause: None }, chooser)
     }
 

@@ -12,7 +12,8 @@ use super::arguments::Arguments;
 use super::choice::Forks;
 use super::marks::Marker;
 use super::{
-    Edge, Exploration, Fault, FaultySpot, Graph, NodeId, Refusals, Sighting, State, Step, Stepper, Stimulus, Values, guide,
+    Edge, Exploration, Fault, FaultySpot, Graph, NodeId, Refusals, Sighting, State, Step, Stepper, Stimulus, Values,
+    guide,
 };
 use crate::check::WrittenTest;
 use crate::ir::{ActionId, EventKind, Model, Source};
@@ -37,7 +38,8 @@ pub struct Space<'a> {
 
 pub(super) fn unfold(model: &Model, conditions: &mut Conditions, exploration: &Exploration) -> Graph {
     let stepper = Stepper::new(model);
-    let (mut arguments, states) = (Arguments::new(&stepper, exploration.data), IndexSet::from_iter([stepper.initial()]));
+    let (mut arguments, states) =
+        (Arguments::new(&stepper, exploration.data), IndexSet::from_iter([stepper.initial()]));
     arguments.tries_openers = exploration.refusals != Refusals::Omitted;
     let mut space = Space { stepper: &stepper, arguments, conditions, states, extra: FxHashMap::default() };
     exploration.scripts.iter().for_each(|script| space.follow(script));
@@ -227,6 +229,8 @@ fn edge(model: &Model, [from, to]: [NodeId; 2], condition: Condition, stimulus: 
     outputs.extend(events.filter(|event| event.kind == EventKind::Output).map(|event| event.name.clone()));
     let arguments = [given].into_iter().chain(shown).collect();
     let values = Values { arguments, starts: step.starts, exchange: step.exchange };
-    let has_values = !values.starts.is_empty() || values.exchange.is_some() || values.arguments.iter().any(|arguments| !arguments.is_empty());
+    let has_values = !values.starts.is_empty()
+        || values.exchange.is_some()
+        || values.arguments.iter().any(|arguments| !arguments.is_empty());
     Edge { from, to, condition, input, outputs, rules, values: has_values.then(|| Box::new(values)) }
 }

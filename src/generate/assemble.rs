@@ -98,7 +98,13 @@ pub fn suite(
         products: product_order.iter().map(|&index| products[index].clone()).collect(),
         tests: tests.into(),
         goals: listed,
-        ignore: job.model.interface.ignored.iter().map(|(gate, name)| Message { gate: Some(gate.clone()), ..Message::plain(name, &[]) }).collect(),
+        ignore: job
+            .model
+            .interface
+            .ignored
+            .iter()
+            .map(|(gate, name)| Message { gate: Some(gate.clone()), ..Message::plain(name, &[]) })
+            .collect(),
         dropped,
     })
 }

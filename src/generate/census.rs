@@ -42,7 +42,7 @@ pub fn census(
     let goals = Goals::new(
         model,
         &graph,
-        &Inclusion { criteria: &[], scope: &scope, effort: 1, listings: &[], is_taken: &|_| true },
+        &Inclusion { criteria: &[], scope: &scope, effort: 1, listings: &[], tracks: None, is_taken: &|_| true },
     )?;
     let course = Course::new(&goals, &scope, &[]);
     let mut search =
@@ -53,9 +53,7 @@ pub fn census(
     let nodes =
         edges.iter().map(|edge| edge.to).chain(is_there.then(Graph::initial)).sorted_unstable().dedup().collect_vec();
     let range = |variable: usize| {
-        let values = nodes
-            .iter()
-            .filter_map(|node| graph.states.get(node.index())?.values[variable].as_ref());
+        let values = nodes.iter().filter_map(|node| graph.states.get(node.index())?.values[variable].as_ref());
         let ends = values.minmax().into_option().filter(|ends| matches!(ends, (Value::Int(_), Value::Int(_))));
         ends.map(|(least, greatest)| [least.to_json(), greatest.to_json()])
     };
@@ -63,7 +61,10 @@ pub fn census(
         model: model.name.clone(),
         states: nodes.len(),
         // Steps that differ only in the products that they are for are one edge.
-        edges: edges.iter().unique_by(|edge| (edge.from, edge.to, &edge.rules, edge.arguments(0), edge.exchange().map(|it| &it.tree))).count(),
+        edges: edges
+            .iter()
+            .unique_by(|edge| (edge.from, edge.to, &edge.rules, edge.arguments(0), edge.exchange().map(|it| &it.tree)))
+            .count(),
         dead_ends: nodes.len() - edges.iter().map(|edge| edge.from).dedup().count(),
         complete: graph.is_whole && !graph.is_sampled && edges.len() + survey.refuted.len() == graph.edges.len(),
         bounds: model

@@ -13,7 +13,7 @@ use super::tours::{Pricing, Tours};
 use super::{Effort, assemble, each, fewest};
 use crate::check::{Criterion, DataChoice, Objective, Product, Settings, WrittenTest};
 use crate::explore::{Exploration, Graph, Refusals};
-use crate::goals::{Course, Goals, Inclusion, Listing, Scope};
+use crate::goals::{Course, Goals, Inclusion, Listing, Scope, Tracks};
 use crate::ir::{Model, RuleId};
 use crate::logic::{Conditions, FeatureModel, Observer};
 use crate::source::Diagnostic;
@@ -79,8 +79,6 @@ impl Job<'_> {
                     return Err(self.unsupported(criterion));
                 }
 
-                Criterion::InteractionPaths => return Err(self.unsupported(criterion)),
-
                 _ => continue,
             });
         }
@@ -93,6 +91,22 @@ impl Job<'_> {
             format!("this version of splc cannot build `{criterion}`"),
         );
         Box::new(self.settings.point_at("cover", error, "not supported"))
+    }
+
+    /// The interaction paths, if a criterion asks for them. It is an error if the ranges of counts are too wide to search.
+    pub(super) fn tracks(
+        &self,
+        graph: &Graph,
+        scope: &Scope,
+        conditions: &mut Conditions,
+    ) -> Result<Option<Tracks>, Box<Diagnostic>> {
+        let Settings { cover, effort, .. } = self.settings;
+        if !cover.iter().all(|it| it.is_on_tracks()) || scope.has_waypoints() || !graph.nodes[Graph::initial()].is_final
+        {
+            scope.counters.check_size(graph)?;
+        }
+        let is_asked = cover.iter().any(|criterion| criterion.is_on_tracks());
+        Ok(is_asked.then(|| Tracks::new((self.model, graph), (scope, *effort), self.features, conditions)))
     }
 
     /// Whether some product may take a rule. Only worked out for the criteria that ask.
@@ -141,10 +155,18 @@ fn suite_on(
     let products = chosen.iter().flatten().map(|chosen| chosen.product.clone()).collect_vec();
     let is_taken = job.taken_rules(graph, conditions);
     let listings = &job.listings(graph, scope, conditions)?;
+    let tracks = job.tracks(graph, scope, conditions)?;
     let goals = Goals::new(
         model,
         graph,
-        &Inclusion { criteria: &settings.cover, scope, effort: settings.effort, listings, is_taken: &is_taken },
+        &Inclusion {
+            criteria: &settings.cover,
+            scope,
+            effort: settings.effort,
+            listings,
+            tracks: tracks.as_ref(),
+            is_taken: &is_taken,
+        },
     )?;
     let replay = Replay { goals: &goals, scope };
     let (kept, dropped) = keep(job, &replay, chosen.as_deref(), conditions);

@@ -61,8 +61,15 @@ fn coverage(job: &Job, tests: &[WrittenTest], conditions: &mut Conditions) -> Re
     let graph = Graph::new(model, conditions, &job.exploration(tests));
     let is_taken = job.taken_rules(&graph, conditions);
     let listings = &job.listings(&graph, &scope, conditions)?;
-    let inclusion =
-        Inclusion { criteria: &settings.cover, scope: &scope, effort: settings.effort, listings, is_taken: &is_taken };
+    let tracks = job.tracks(&graph, &scope, conditions)?;
+    let inclusion = Inclusion {
+        criteria: &settings.cover,
+        scope: &scope,
+        effort: settings.effort,
+        listings,
+        tracks: tracks.as_ref(),
+        is_taken: &is_taken,
+    };
     let goals = Goals::new(model, &graph, &inclusion)?;
     let mut runner = Runner::new(job, &graph, conditions)?;
     let run = |test| {

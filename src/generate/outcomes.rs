@@ -104,7 +104,8 @@ impl Outcomes<'_> {
             ("through", !settings.through.is_empty()),
             ("avoid", !settings.avoid.is_empty()),
         ];
-        all.into_iter().filter_map(|(name, is_set)| is_set.then_some(name)).collect()
+        let counts = settings.counts.iter().map(|count| count.what.word()).unique();
+        all.into_iter().filter_map(|(name, is_set)| is_set.then_some(name)).chain(counts).collect()
     }
 
     /// The settings that limit the size of the whole suite.

@@ -8,6 +8,7 @@
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 
+use super::counters::Tally;
 use super::goal::Memory;
 use super::{GoalId, Goals, Scope};
 use crate::explore::{EdgeId, Graph, Lists, NodeId};
@@ -80,6 +81,7 @@ impl Course {
             goals_of: Lists::default(),
             keys: PrimaryMap::new(),
             spots: FxHashMap::default(),
+            tallies: [scope.counters.start()].into_iter().collect(),
         };
         builder.begin();
         for (index, &(path, condition)) in kept.iter().enumerate() {
@@ -137,6 +139,8 @@ struct Key {
     memory: Memory,
     /// How many names of `through` are behind.
     passed: u32,
+    /// The index of the counts so far among the builder's tallies.
+    tally: u32,
     /// Whether a round trip is complete, so that the test must end.
     is_over: bool,
     stage: Stage,
@@ -157,13 +161,15 @@ struct Builder<'a> {
     goals_of: Lists<LegId, GoalId>,
     keys: PrimaryMap<Spot, Key>,
     spots: FxHashMap<Key, Spot>,
+    tallies: indexmap::IndexSet<Tally, rustc_hash::FxBuildHasher>,
 }
 
 impl Builder<'_> {
     fn begin(&mut self) {
         let (node, graph) = (Graph::initial(), self.goals.graph);
         let passed = self.scope.passed(0, None, &graph.nodes[node]);
-        let key = Key { node, memory: self.goals.start(), passed, is_over: false, stage: self.stage_at(node) };
+        let key =
+            Key { node, memory: self.goals.start(), passed, tally: 0, is_over: false, stage: self.stage_at(node) };
         let from = self.keys.push(key);
         if !self.scope.avoids_node(&graph.nodes[node]) {
             let to = self.spot(key);
@@ -206,26 +212,44 @@ impl Builder<'_> {
         self.add(Leg { from, to, condition: Condition::TRUE, kind: Move::Pass, steps: 0 }, met);
     }
 
+    /// The tally after an edge, unless the edge is one too many.
+    fn counted(&mut self, tally: u32, edge: &crate::explore::Edge) -> Option<u32> {
+        if self.scope.counters.is_empty() {
+            return Some(tally);
+        }
+        let after = self.scope.counters.after(&self.tallies[tally as usize], &edge.rules)?;
+        Some(self.tallies.insert_full(after).0 as u32)
+    }
+
     fn leave(&mut self, from: Spot, key: Key) {
         let (graph, scope) = (self.goals.graph, self.scope);
-        if (graph.nodes[key.node].is_final || key.is_over || scope.ends_anywhere) && scope.has_passed_all(key.passed) {
+        if (graph.nodes[key.node].is_final || key.is_over || scope.ends_anywhere)
+            && scope.has_passed_all(key.passed)
+            && scope.counters.are_met(&self.tallies[key.tally as usize])
+        {
             let condition = if scope.ends_anywhere { Condition::TRUE } else { graph.nodes[key.node].ends_if };
             let leg = Leg { from, to: Course::start(), condition, kind: Move::End, steps: 0 };
             self.add(leg, self.goals.at_end(key.memory).collect());
         }
         let only_paths_matter = self.goals.are_all_tests() && !scope.has_waypoints();
+        let only_tracks_matter = self.goals.are_all_on_tracks() && !scope.has_waypoints();
         for &id in graph.leaving[key.node].iter().take_while(|_| !key.is_over) {
             let (edge, mut met) = (&graph.edges[id], Vec::new());
             let (node, memory) = (&graph.nodes[edge.to], self.goals.take(key.memory, id, &mut met));
             if scope.avoids_edge(edge) || scope.avoids_node(node) || (only_paths_matter && memory.path.is_none()) {
                 continue;
             }
+            let Some(tally) = self.counted(key.tally, edge).filter(|_| !only_tracks_matter || memory.track.is_some())
+            else {
+                continue;
+            };
             // A loop is no way to get to its node, and a flow must not take it for one.
             let arrival = if edge.to == key.node { Stage::Ready } else { self.stage_at(edge.to) };
             let to = self.spot(Key {
                 node: edge.to,
                 memory,
                 passed: scope.passed(key.passed, Some(edge), node),
+                tally,
                 is_over: scope.round_trips && graph.is_home(edge.to) && !edge.is_refusal(),
                 stage: self.goals.action_of(edge).map_or(arrival, Stage::AfterAction),
             });

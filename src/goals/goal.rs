@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Scope;
 use super::paths::{Listing, PathId, Paths, Shortfall};
+use super::tracks::{SubpathId, TrackId, Tracks};
 use crate::check::Criterion;
 use crate::explore::{Edge, EdgeId, Graph, Lists, MarkId, NodeId};
 use crate::ir::{ActionId, Model, PlaceId, RuleId, Source, TagId, ids};
@@ -30,6 +31,8 @@ pub enum Goal {
     Tag(TagId),
     Pair(RuleId, RuleId),
     Path(Criterion, PathId),
+    Interaction(TrackId),
+    Subpath(SubpathId),
     Refusal(PlaceId, ActionId),
     Unspecified(PlaceId, ActionId),
     /// Met like any other, but not reported.
@@ -45,6 +48,8 @@ impl Goal {
             Self::Tag(_) => Criterion::Tags,
             Self::Pair(..) => Criterion::Pairs,
             Self::Path(criterion, _) => criterion,
+            Self::Interaction(_) => Criterion::InteractionPaths,
+            Self::Subpath(_) => Criterion::Subpaths,
             Self::Refusal(..) => Criterion::Refusals,
             Self::Unspecified(..) => Criterion::Unspecified,
             Self::Mark(_) => return None,
@@ -59,6 +64,8 @@ pub struct Inclusion<'a> {
     pub effort: u32,
     /// The goals of those criteria that list their own.
     pub listings: &'a [Listing],
+    /// For `interaction_paths` and `subpaths`.
+    pub tracks: Option<&'a Tracks>,
     /// Whether some product can take a rule. An input that none takes in a state is no goal of `refusals`.
     pub is_taken: &'a dyn Fn(RuleId) -> bool,
 }
@@ -68,6 +75,7 @@ pub struct Inclusion<'a> {
 pub(super) struct Memory {
     last: Option<EdgeId>,
     pub path: Option<PathId>,
+    pub track: Option<TrackId>,
 }
 
 #[derive(Default)]
@@ -103,6 +111,7 @@ pub struct Goals<'a> {
     ids: GoalIds,
     criteria: Vec<Criterion>,
     paths: Option<Paths>,
+    tracks: Option<&'a Tracks>,
     /// The criteria whose goals are whole tests.
     of_tests: Vec<Criterion>,
     shortfalls: Vec<(Criterion, Shortfall)>,
@@ -112,8 +121,8 @@ pub struct Goals<'a> {
 }
 
 impl<'a> Goals<'a> {
-    pub fn new(model: &'a Model, graph: &'a Graph, inclusion: &Inclusion) -> Result<Self, Box<Diagnostic>> {
-        let Inclusion { criteria, scope, effort, listings, is_taken } = *inclusion;
+    pub fn new(model: &'a Model, graph: &'a Graph, inclusion: &Inclusion<'a>) -> Result<Self, Box<Diagnostic>> {
+        let Inclusion { criteria, scope, effort, listings, tracks, is_taken } = *inclusion;
         let mut paths = criteria.contains(&Criterion::Paths).then(|| Paths::new(graph, scope, effort));
         let own = paths.iter().map(|paths| {
             (Criterion::Paths, paths.shortfall.clone().or((!graph.is_whole).then_some(Shortfall::BeyondGraph)))
@@ -121,18 +130,30 @@ impl<'a> Goals<'a> {
         let all =
             own.chain(listings.iter().map(|listing| (listing.criterion, listing.shortfall.clone()))).collect_vec();
         let of_tests = all.iter().map(|&(criterion, _)| criterion).collect();
-        let shortfalls = all.into_iter().filter_map(|(criterion, shortfall)| Some((criterion, shortfall?))).collect();
+        let on_tracks =
+            criteria.iter().filter(|it| it.is_on_tracks()).map(|&it| (it, tracks.and_then(|it| it.shortfall.clone())));
+        let shortfalls = all
+            .into_iter()
+            .chain(on_tracks)
+            .filter_map(|(criterion, shortfall)| Some((criterion, shortfall?)))
+            .collect();
         let mut list = Vec::new();
         for &criterion in criteria {
             match criterion {
                 Criterion::States => list.extend(model.places.keys().map(Goal::State)),
                 Criterion::Transitions => list.extend(transitions(model)),
-                Criterion::Actions => list.extend(model.actions.keys().filter(|&it| !model.is_form(it)).map(Goal::Action)),
+                Criterion::Actions => {
+                    list.extend(model.actions.keys().filter(|&it| !model.is_form(it)).map(Goal::Action))
+                }
                 Criterion::Tags => list.extend(model.tags.keys().map(Goal::Tag)),
                 Criterion::Pairs => list.extend(pairs(model, scope)?),
                 Criterion::Paths => {
                     list.extend(paths.iter().flat_map(|paths| &paths.whole).map(|&path| Goal::Path(criterion, path)))
                 }
+                Criterion::InteractionPaths => {
+                    list.extend(tracks.iter().flat_map(|it| &it.paths).copied().map(Goal::Interaction))
+                }
+                Criterion::Subpaths => list.extend(tracks.iter().flat_map(|it| it.subpaths()).map(Goal::Subpath)),
                 Criterion::Refusals => list.extend(refusals(model, graph, is_taken)),
                 Criterion::Unspecified => list.extend(unspecified(model, is_taken)),
                 _ => {
@@ -149,7 +170,7 @@ impl<'a> Goals<'a> {
         let ids = GoalIds::new(&list, graph);
         let (criteria, round_trips, prefixes_count) =
             (criteria.to_vec(), scope.round_trips, !model.restricts_endings());
-        Ok(Self { model, graph, list, ids, criteria, paths, of_tests, shortfalls, round_trips, prefixes_count })
+        Ok(Self { model, graph, list, ids, criteria, paths, tracks, of_tests, shortfalls, round_trips, prefixes_count })
     }
 
     /// The goals of criteria that depend on no setting and cannot be too many.
@@ -165,6 +186,7 @@ impl<'a> Goals<'a> {
             ids,
             criteria,
             paths: None,
+            tracks: None,
             of_tests: Vec::new(),
             shortfalls: Vec::new(),
             round_trips: false,
@@ -189,6 +211,13 @@ impl<'a> Goals<'a> {
         !self.of_tests.is_empty() && self.of_tests.len() == self.criteria.len()
     }
 
+    /// Whether every goal is met on an interaction path, at the end of which a test may end.
+    pub fn are_all_on_tracks(&self) -> bool {
+        self.tracks.is_some()
+            && self.criteria.iter().all(|it| it.is_on_tracks())
+            && self.graph.nodes[Graph::initial()].is_final
+    }
+
     /// The criteria that have more goals than are listed.
     pub fn shortfalls(&self) -> &[(Criterion, Shortfall)] {
         &self.shortfalls
@@ -210,6 +239,9 @@ impl<'a> Goals<'a> {
                 let edges = self.paths.iter().flat_map(|paths| paths.edges(path));
                 edges.flat_map(|edge| &self.graph.edges[edge].rules).map(|&rule| &rules[rule].name).join(", ")
             }
+            goal @ (Goal::Interaction(_) | Goal::Subpath(_)) => {
+                self.tracks.iter().flat_map(|tracks| tracks.rules(goal)).map(|rule| &rules[rule].name).join(", ")
+            }
             Goal::Refusal(place, action) => format!("{} refuses {}", places[place].name, actions[action]),
             Goal::Unspecified(place, action) => format!("{} ignores {}", places[place].name, actions[action]),
             Goal::Mark(_) => "a value that `data` asks for".to_owned(),
@@ -227,11 +259,19 @@ impl<'a> Goals<'a> {
             self.take(memory, id, &mut met)
         });
         met.extend(self.at_end(end));
+        if let Some(tracks) = self.tracks {
+            let rules = path.iter().flat_map(|&edge| &self.graph.edges[edge].rules).copied().collect_vec();
+            met.extend(tracks.met_by(self.model, &rules).into_iter().filter_map(|goal| self.id(goal)));
+        }
         met
     }
 
     pub(super) fn start(&self) -> Memory {
-        Memory { last: None, path: self.paths.as_ref().map(|_| Paths::empty()) }
+        Memory {
+            last: None,
+            path: self.paths.as_ref().map(|_| Paths::empty()),
+            track: self.tracks.map(|_| Tracks::empty()),
+        }
     }
 
     /// Adds the goals met by being in a node.
@@ -280,7 +320,14 @@ impl<'a> Goals<'a> {
         met.extend(path.filter(|_| self.prefixes_count).and_then(|path| self.id(Goal::Path(Criterion::Paths, path))));
         let pairs_on =
             self.has(Criterion::Pairs) && !edge.is_refusal() && !(self.round_trips && self.graph.is_home(edge.to));
-        Memory { last: pairs_on.then_some(id), path }
+        Memory { last: pairs_on.then_some(id), path, track: self.on_track(memory.track, edge, met) }
+    }
+
+    fn on_track(&self, track: Option<TrackId>, edge: &Edge, met: &mut Vec<GoalId>) -> Option<TrackId> {
+        let (tracks, Some(&rule)) = (self.tracks?, edge.rules.first()) else { return track };
+        let track = tracks.extended(track?, rule)?;
+        met.extend(tracks.met_at(track).iter().filter_map(|&goal| self.id(goal)));
+        Some(track)
     }
 
     /// The goals met by ending a test.

@@ -1,11 +1,16 @@
 //! What each criterion asks for, and the course on which every such goal is a set of legs.
 
+mod access;
+mod counters;
 mod course;
 mod goal;
 mod paths;
 mod scope;
+mod tracks;
 
+pub use counters::Counters;
 pub use course::{Course, Leg, LegId, Move, Side, Spot};
 pub use goal::{Goal, GoalId, Goals, Inclusion};
 pub use paths::{Listing, Shortfall};
 pub use scope::{Limits, Scope};
+pub use tracks::Tracks;

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::Counters;
 use crate::check::{Settings, unknown};
 use crate::explore::{Edge, Node};
 use crate::ir::{ActionId, Model, PlaceId, RuleId, TagId};
@@ -21,13 +22,14 @@ pub struct Scope {
     /// Lets a test end in any node, as a question about reachability alone needs.
     pub ends_anywhere: bool,
     pub limits: Limits,
+    pub counters: Counters,
     through: Vec<Target>,
     avoid: Target,
 }
 
 /// Everything that a name in `through` or `avoid` stands for.
 #[derive(Clone, Debug, Default, PartialEq)]
-struct Target {
+pub(super) struct Target {
     places: FxHashSet<PlaceId>,
     rules: FxHashSet<RuleId>,
     actions: FxHashSet<ActionId>,
@@ -40,6 +42,7 @@ impl Scope {
             round_trips: settings.round_trips,
             ends_anywhere: false,
             limits: Limits { steps: settings.max_steps, visits: settings.max_visits },
+            counters: Counters::new(model, &settings.counts)?,
             through: through.collect::<Result<_, _>>()?,
             avoid: settings.avoid.iter().try_fold(Target::default(), |all, name| all.with(model, name))?,
         })
@@ -64,6 +67,10 @@ impl Scope {
 
     pub fn has_waypoints(&self) -> bool {
         !self.through.is_empty()
+    }
+
+    pub fn avoids_anything(&self) -> bool {
+        self.avoid != Target::default()
     }
 
     pub fn avoids_node(&self, node: &Node) -> bool {
@@ -92,15 +99,24 @@ impl Scope {
 }
 
 impl Target {
+    /// The rules that a name stands for, if there are any.
+    pub fn transitions(model: &Model, name: &Name) -> Result<impl Iterator<Item = RuleId>, Box<Diagnostic>> {
+        let rules = Some(Self::default().with(model, name)?.rules).filter(|rules| !rules.is_empty());
+        let known = model.rules.values().map(|rule| rule.name.as_str());
+        Ok(rules.ok_or_else(|| unknown("transition", name, known))?.into_iter())
+    }
+
+    /// A part's name may be left out.
+    pub fn is_named(model: &Model, full: &str, text: &str) -> bool {
+        full == text || (model.parts.len() > 1 && full.split_once('.').is_some_and(|(_, short)| short == text))
+    }
+
     fn with(mut self, model: &Model, name: &Name) -> Result<Self, Box<Diagnostic>> {
         let text = &name.text;
         let action = model.actions.iter().find(|&(id, action)| action == text && !model.is_form(id)).map(|(id, _)| id);
         let tag = model.tags.iter().find(|&(_, tag)| tag == text.trim_start_matches('#')).map(|(id, _)| id);
         let tagged = |tags: &[TagId]| tag.is_some_and(|tag| tags.contains(&tag));
-        // A part's name may be left out.
-        let is_named = |full: &str| {
-            full == text || (model.parts.len() > 1 && full.split_once('.').is_some_and(|(_, short)| short == text))
-        };
+        let is_named = |full: &str| Self::is_named(model, full, text);
         let places: Vec<_> =
             model.places.iter().filter(|(_, place)| is_named(&place.name) || tagged(&place.tags)).collect();
         let rules = model.rules.iter().filter(|(_, rule)| {
@@ -114,9 +130,15 @@ impl Target {
             });
             let mut events = rule.dialogue().into_iter().flat_map(|dialogue| dialogue.events());
             let in_dialogue = events.any(|event| {
-                event.is_stimulus() && (event.name == *text || (action.is_some() && model.interface.action(event) == action))
+                event.is_stimulus()
+                    && (event.name == *text || (action.is_some() && model.interface.action(event) == action))
             });
-            numbered || by_input || in_dialogue || is_named(&rule.name) || rule.label.as_ref() == Some(text) || tagged(&rule.tags)
+            numbered
+                || by_input
+                || in_dialogue
+                || is_named(&rule.name)
+                || rule.label.as_ref() == Some(text)
+                || tagged(&rule.tags)
         });
         let mut rules: Vec<_> = rules.collect();
         // `Idle.pay` is the transition with that label, where there is one, and only otherwise those with that input.

@@ -30,5 +30,5 @@ pub use sample::{Sample, SampleError, SampleRequest, covered_interactions, sampl
 pub use show::{show, summarize};
 pub use simplify::Simplifier;
 pub use solver::{Answer, Solver};
-pub use tree::Tree;
+pub use tree::{MOST_READINGS, Tree};
 pub use work::{Budget, Observer, Unobserved};

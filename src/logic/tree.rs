@@ -18,7 +18,8 @@ impl<L> Tree<L> {
     pub const DONE: Self = Self::Seq(Vec::new());
 
     pub fn seq(children: impl IntoIterator<Item = Self>) -> Self {
-        let flat = children.into_iter().flat_map(|child| if let Self::Seq(inner) = child { inner } else { vec![child] });
+        let flat =
+            children.into_iter().flat_map(|child| if let Self::Seq(inner) = child { inner } else { vec![child] });
         flat.exactly_one().unwrap_or_else(|all| Self::Seq(all.collect()))
     }
 
@@ -68,7 +69,9 @@ impl<L> Tree<L> {
 
     /// One order in which all of it can happen: as written, with the first side of each choice.
     pub fn first_run(&self) -> impl Iterator<Item = &L> {
-        self.leaves_among(|tree| if let Self::Alt(sides) = tree { &sides[..sides.len().min(1)] } else { tree.children() })
+        self.leaves_among(
+            |tree| if let Self::Alt(sides) = tree { &sides[..sides.len().min(1)] } else { tree.children() },
+        )
     }
 
     fn leaves_among(&self, children: fn(&Self) -> &[Self]) -> impl Iterator<Item = &L> {
@@ -138,5 +141,16 @@ impl<L: Clone + PartialEq> Tree<L> {
             }));
         }
         ways
+    }
+}
+
+/// One run of events can be read in many ways where parallel branches are almost alike. So many are followed.
+pub const MOST_READINGS: usize = 1024;
+
+impl<L: Clone + Eq + std::hash::Hash> Tree<L> {
+    /// What can be left of any of some trees after a leaf that `fits`.
+    pub fn all_after(trees: &[Self], fits: &mut impl FnMut(&L) -> bool) -> Vec<Self> {
+        let ways = trees.iter().flat_map(|tree| tree.after(&mut |leaf| fits(leaf).then_some(())));
+        ways.map(|((), rest)| rest).unique().take(MOST_READINGS).collect()
     }
 }

@@ -25,7 +25,11 @@ pub fn lower_entity(
     let mut model = lower_into(model, id, machines, conditions);
     model.interface = Interface {
         gates: entity.gates.keys().cloned().collect(),
-        messages: entity.messages.iter().map(|(name, it)| (name.clone(), it.fields.clone().unwrap_or_default())).collect(),
+        messages: entity
+            .messages
+            .iter()
+            .map(|(name, it)| (name.clone(), it.fields.clone().unwrap_or_default()))
+            .collect(),
         ignored: entity.ignored.iter().cloned().collect(),
         stimuli: Default::default(),
     };
@@ -43,7 +47,8 @@ fn add_stimuli(model: &mut Model, entity: &Entity) {
     let mut actions: FxHashMap<_, _> = named.collect();
     let events = model.rules.values().filter_map(|rule| rule.dialogue()).flat_map(|dialogue| dialogue.events());
     for stimulus in events.filter(|event| event.is_stimulus()).map(Event::bare).unique().collect_vec() {
-        let action = *actions.entry(entity.action_name(&stimulus)).or_insert_with_key(|name| model.actions.push(name.clone()));
+        let action =
+            *actions.entry(entity.action_name(&stimulus)).or_insert_with_key(|name| model.actions.push(name.clone()));
         let timer = model.timer_named(&stimulus.name).filter(|_| stimulus.kind == EventKind::Timeout);
         let fields = model.interface.fields(&stimulus.name).iter().filter(|_| timer.is_none());
         model.signatures[action] = fields.map(|(_, of)| of.clone()).collect();

@@ -17,7 +17,12 @@ pub fn lower_machine(id: MachineId, machines: &PrimaryMap<MachineId, Machine>, c
 }
 
 /// Fills a model that has no places or rules yet.
-pub(super) fn lower_into(model: Model, id: MachineId, machines: &PrimaryMap<MachineId, Machine>, conditions: &mut Conditions) -> Model {
+pub(super) fn lower_into(
+    model: Model,
+    id: MachineId,
+    machines: &PrimaryMap<MachineId, Machine>,
+    conditions: &mut Conditions,
+) -> Model {
     let whole = &machines[id];
     let timers = whole.parts.iter().flat_map(|&(part, _)| &machines[part].timers).map(|timer| &timer.name);
     let shared_timer_names = itertools::Itertools::duplicates(timers).cloned().collect();

@@ -2,17 +2,12 @@
 
 use std::fmt;
 
-use itertools::Itertools;
-
 use super::{Act, Argument, Message, Step, wait};
 use crate::check::{Event, EventKind, WrittenStep};
 use crate::explore::{Datum, Exchange, Sighting};
 use crate::ir::Model;
 use crate::logic::Tree;
 use crate::logic::data::Value;
-
-/// In a file of traces, this stands between the inputs of one step.
-pub const THEN: &str = " >> ";
 
 impl Act {
     /// What a tester does for an exchange. With `is_refused`, the entity must not take its input.
@@ -77,7 +72,12 @@ impl Step {
     /// The step with its `do`, which has all its arguments and outputs.
     #[must_use]
     pub fn with_exchange(self, model: &Model, exchange: &Exchange) -> Self {
-        Self { act: Some(Act::of_exchange(model, exchange, self.refused)), args: Vec::new(), expect: Vec::new(), ..self }
+        Self {
+            act: Some(Act::of_exchange(model, exchange, self.refused)),
+            args: Vec::new(),
+            expect: Vec::new(),
+            ..self
+        }
     }
 
     /// What passes at the gates, if it is an entity's step.
@@ -87,7 +87,8 @@ impl Step {
 
     /// One order of its [events](Self::events), with the arguments that are known before the test runs.
     pub fn sightings(&self) -> Option<Vec<Sighting>> {
-        let value = |argument: &&Argument| if let Argument::Value(json) = argument { Value::from_json(json) } else { None };
+        let value =
+            |argument: &&Argument| if let Argument::Value(json) = argument { Value::from_json(json) } else { None };
         Some(self.events()?.first_run().map(|event| event.with(event.arguments.iter().map(value).collect())).collect())
     }
 }
@@ -95,32 +96,27 @@ impl Step {
 impl Exchange {
     /// Whether a written step's events are one way in which it can go. Without `outputs`, only its stimuli count.
     pub(super) fn has_run(&self, events: &[Sighting], outputs: bool) -> bool {
-        /// Parallel branches that are alike can be read in many ways, and a few of those will do.
-        const MOST_READINGS: usize = 256;
         let counts = |is_stimulus: bool| outputs || is_stimulus;
         let mut readings = vec![self.tree.filter_map(|event| counts(event.is_stimulus()).then_some(event))];
         for written in events.iter().filter(|event| counts(event.is_stimulus())) {
-            let next = readings.iter().flat_map(|rest| rest.after(&mut |event| agrees(event, written).then_some(())));
-            readings = next.map(|((), rest)| rest).unique().take(MOST_READINGS).collect();
+            readings = Tree::all_after(&readings, &mut |event| agrees(event, written));
         }
         readings.iter().any(Tree::may_end)
     }
 }
 
 fn agrees(event: &Event<Datum>, written: &Sighting) -> bool {
-    let fits = |(datum, wanted): (&Datum, &Option<Value>)| datum.value().zip(wanted.as_ref()).is_none_or(|(a, b)| a == b);
+    let fits =
+        |(datum, wanted): (&Datum, &Option<Value>)| datum.value().zip(wanted.as_ref()).is_none_or(|(a, b)| a == b);
     event.is_like(written) && event.arguments.iter().zip(&written.arguments).all(fits)
 }
 
 impl WrittenStep {
-    /// As an entity's step, given one of these for each input or timeout in it.
-    pub(super) fn of_stimuli(model: &Model, stimuli: &[Self]) -> Option<Self> {
-        let event = |step: &Self| {
-            let mut known = model.interface.stimuli.iter();
-            let (event, _) = known.find(|&(_, &action)| Some(&model.actions[action]) == step.input.as_ref())?;
-            Some(event.with(step.values.first().cloned().unwrap_or_default()))
-        };
-        Some(Self { events: Some(stimuli.iter().map(event).collect::<Option<_>>()?), ..stimuli.first()?.clone() })
+    /// With the event that its input is, if that is an entity's.
+    pub(super) fn with_event(self, model: &Model) -> Self {
+        let mut known = model.interface.stimuli.iter();
+        let event = known.find(|&(_, &action)| Some(&model.actions[action]) == self.input.as_ref());
+        Self { events: event.map(|(event, _)| vec![event.with(self.values.concat())]), ..self }
     }
 }
 

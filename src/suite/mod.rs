@@ -3,6 +3,7 @@
 mod act;
 mod exchange;
 mod format;
+mod grouping;
 mod list;
 mod matching;
 mod measurement;
@@ -13,7 +14,7 @@ mod saved;
 mod summary;
 
 pub use act::{Act, Argument, Assertion, Message};
-pub use exchange::{Gated, THEN};
+pub use exchange::Gated;
 pub use format::{
     Args, Configurations, Coverage, Dropped, FORMAT, GoalOutcome, LowerBound, Outcome, Output, Product, ProductSize,
     Size, Step, Suite, Test, Wait,

@@ -38,6 +38,7 @@ impl Replay<'_> {
                 "it touches what `avoid` names",
             ),
             (!scope.has_passed_all(passed), "it does not pass what `through` names"),
+            (!scope.counters.allow(graph, path), "it does something more or less often than a range allows"),
             (scope.limits.steps.is_some_and(|most| path.len() > most as usize), "it is longer than `max_steps`"),
             (
                 scope.limits.visits.is_some_and(|most| most_visits() > most as usize),

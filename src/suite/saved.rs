@@ -158,18 +158,14 @@ fn read_traces(file: FileId, text: &str, model: &Model) -> impl Iterator<Item = 
             span: span(field),
         }
     };
-    let step = move |field: &str| {
-        let parts = || field.split(crate::suite::THEN).map(&step).collect::<Vec<_>>();
-        let whole = model.has_dialogues().then(|| WrittenStep::of_stimuli(model, &parts())).flatten();
-        whole.unwrap_or_else(|| step(field))
-    };
+    let step = move |field: &str| step(field).with_event(model);
     let lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
     let test = move |(index, line): (usize, &str)| WrittenTest {
         name: Name::new(format_smolstr!("line_{}", index + 1), span(line)),
         doc: None,
         steps: line.split('\t').filter(|field| !field.trim().is_empty()).map(&step).collect(),
     };
-    lines.map(test)
+    lines.map(test).map(|test| test.grouped(model))
 }
 
 fn pattern(arguments: &[serde_json::Value]) -> crate::check::Pattern {

@@ -27,7 +27,8 @@ pub fn check_complete(settings: &Settings) -> Result<(), Box<Diagnostic>> {
         ("through", !settings.through.is_empty()),
         ("avoid", !settings.avoid.is_empty()),
     ];
-    if let Some((name, _)) = limits.into_iter().find(|&(_, is_set)| is_set) {
+    let counts = settings.counts.iter().map(|count| (count.what.word(), true));
+    if let Some((name, _)) = limits.into_iter().chain(counts).find(|&(_, is_set)| is_set) {
         return refuse(
             name,
             format!("a complete suite cannot keep to `{name}`"),
