@@ -6,11 +6,11 @@ use petgraph::graphmap::DiGraphMap;
 use smol_str::SmolStr;
 
 use super::machine::Signatures;
-use super::{Machine, MachineId};
+use super::{Body, Machine, MachineId};
 use crate::logic::data::{Leaf, Term};
 use crate::logic::{Condition, Conditions};
 use crate::source::{Code, Diagnostic, Diagnostics};
-use crate::syntax::ast::Name;
+use crate::syntax::ast::{Name, Notation};
 
 type Machines = PrimaryMap<MachineId, Machine>;
 
@@ -29,6 +29,12 @@ pub fn compose(
             diagnostics.push(error.label(name.span, "write what happens side by side in one entity, with `||`"));
             return;
         }
+        let (wanted, found) = (machines[whole].notation, machines[id].notation);
+        if found != wanted {
+            let error = Diagnostic::new(Code::WrongType, format!("`{}` is no {wanted}", name.text));
+            diagnostics.push(error.label(name.span, format!("this is declared with `{found}`")));
+            continue;
+        }
         for &(part, condition) in &machines[id].parts {
             if parts.iter().any(|&(known, _)| known == part) {
                 let error = Diagnostic::new(Code::Duplicate, format!("`{}` is a part twice", machines[part].name.text));
@@ -46,6 +52,10 @@ pub fn compose(
                 .sorted_by_key(|(_, (_, span))| *span)
                 .for_each(|(name, (types, span))| all.add(name, types.clone(), *span, diagnostics));
         }
+    }
+    super::net::check_shared_places(parts.iter().map(|&(part, _)| &machines[part]), diagnostics);
+    if machines[whole].notation == Notation::Net {
+        machines[whole].body = Body::Net(Default::default());
     }
     machines[whole].parts = parts;
     for name in delivered(whole, machines) {

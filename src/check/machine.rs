@@ -25,6 +25,7 @@ pub enum Body {
     States,
     /// [`Machine::states`], whose transitions have dialogues.
     Entity(Box<super::Entity>),
+    Net(super::net::Net),
 }
 
 /// A model in any notation.

@@ -196,7 +196,7 @@ impl<'a> Items<'a> {
             match model.notation {
                 Notation::Machine => machine.declare(id, members, typing),
 
-                Notation::Net => return typing.refuse(unsupported("nets", model.name.span)),
+                Notation::Net => machine.declare_net(id, members, typing),
 
                 Notation::Activity => return typing.refuse(unsupported("activities", model.name.span)),
 
@@ -230,6 +230,7 @@ impl<'a> Items<'a> {
                 scopes: vec![&self.scope, &published],
             };
             match body {
+                Written::Members(_) if self.found.machines[id].net().is_some() => {}
                 Written::Members(members) => self.found.machines[id].define(id, members, &mut typing),
                 Written::Parts(names) => wholes.push((
                     id,

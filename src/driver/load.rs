@@ -13,7 +13,10 @@ use crate::syntax::ast::{self, ItemKind, ModelBody, Name, ProductBody};
 use crate::syntax::parse;
 
 /// The modules of `stdlib/`, which are part of the binary.
-pub const LIBRARY: &[(&str, &str)] = &[("std.platforms", include_str!("../../stdlib/platforms.spl"))];
+pub const LIBRARY: &[(&str, &str)] = &[
+    ("std.mobile", include_str!("../../stdlib/mobile.spl")),
+    ("std.platforms", include_str!("../../stdlib/platforms.spl")),
+];
 
 /// How long a chain of files that each name the next may be.
 const MOST_NESTED_FILES: usize = 100;

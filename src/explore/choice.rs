@@ -1,13 +1,16 @@
 //! Where a step depends on features, or on a choice among rules. The interpreter only asks; who answers decides whether
 //! it runs for one product or for the whole family.
 
-use crate::logic::{Assignment, Condition, Conditions};
+use crate::logic::{Assignment, Condition, Conditions, Lit, Var};
 
 pub trait Chooser {
     fn has(&mut self, condition: Condition) -> bool;
 
     /// The index of one of the conditions that holds, or `None` if none does.
     fn pick(&mut self, options: &[Condition]) -> Option<usize>;
+
+    /// What is left to ask of a condition once some features have been set.
+    fn given(&mut self, condition: Condition, values: &[Lit]) -> Condition;
 }
 
 /// Answers for one product, always with the first rule that it has.
@@ -24,6 +27,11 @@ impl Chooser for InProduct<'_> {
 
     fn pick(&mut self, options: &[Condition]) -> Option<usize> {
         options.iter().position(|&option| self.has(option))
+    }
+
+    fn given(&mut self, condition: Condition, values: &[Lit]) -> Condition {
+        let is_on = |var: Var| values.contains(&var.on()) || (self.product.is_on(var) && !values.contains(&var.off()));
+        if self.conditions.holds_with(condition, &is_on) { Condition::TRUE } else { Condition::FALSE }
     }
 }
 
@@ -104,6 +112,10 @@ impl<'a> Forks<'a> {
 }
 
 impl Chooser for Forks<'_> {
+    fn given(&mut self, condition: Condition, values: &[Lit]) -> Condition {
+        self.conditions.given(condition, values)
+    }
+
     fn has(&mut self, condition: Condition) -> bool {
         condition == Condition::TRUE || self.choose(&[condition, !condition]) == 0
     }

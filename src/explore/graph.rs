@@ -7,11 +7,11 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::{Exchange, Fault, Lists, State, Stimulus};
-use crate::check::{DataChoice, WrittenTest};
+use super::{Exchange, Fault, Landmark, LandmarkId, Lists, NetFacts, State, Stimulus};
+use crate::check::{Criterion, DataChoice, WrittenTest};
 use crate::ir::{ActionId, Control, Model, RuleId, TimerId, Tokens, ids};
 use crate::logic::data::Value;
-use crate::logic::{Assignment, Condition, Conditions, FeatureModel};
+use crate::logic::{Assignment, Condition, Conditions, FeatureModel, Lit};
 
 ids! {
     NodeId,
@@ -95,6 +95,14 @@ pub enum Refusals {
     Unspecified,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Suite,
+    Findings,
+    /// Counting the states of the products in question.
+    Census,
+}
+
 /// What a graph is wanted for. Apart from `refusals`, it matters only to a model with data or parts.
 #[derive(Clone, Copy)]
 pub struct Exploration<'a> {
@@ -110,6 +118,13 @@ pub struct Exploration<'a> {
     pub within: Condition,
     /// Whether they also go on by every rule that can come next.
     pub pairs: bool,
+    pub purpose: Purpose,
+    pub criteria: &'a [Criterion],
+    pub max_steps: Option<u32>,
+    pub max_visits: Option<u32>,
+    pub seed: u64,
+    /// Features of a net that count as set from the start.
+    pub preset: &'a [Lit],
 }
 
 impl<'a> Exploration<'a> {
@@ -127,6 +142,12 @@ impl<'a> Exploration<'a> {
             products: &[],
             within,
             pairs: false,
+            purpose: Purpose::Suite,
+            criteria: &[],
+            max_steps: None,
+            max_visits: None,
+            seed: 0,
+            preset: &[],
         }
     }
 }
@@ -155,6 +176,10 @@ pub struct Graph {
     pub faults: Vec<FaultySpot>,
     /// Whether every test of the model has one here that takes the same rules. Only then does not finding prove anything.
     pub is_whole: bool,
+    /// Whether, though it is not whole, it has every test that the exploration's products and limits allow.
+    pub has_all_allowed: bool,
+    pub landmarks: PrimaryMap<LandmarkId, Landmark>,
+    pub net: Option<Box<NetFacts>>,
     /// Whether a few values stand for all those of some wide parameter.
     pub is_sampled: bool,
 }
@@ -168,6 +193,7 @@ impl Graph {
         match &model.control {
             Control::Parts if model.is_plain() => Self::of_rules(model, conditions, exploration.refusals),
             Control::Parts => super::unfold::unfold(model, conditions, exploration),
+            Control::Net(net) => super::net::graph(model, net, conditions, exploration),
         }
     }
 
@@ -188,6 +214,9 @@ impl Graph {
             marks: Lists::default(),
             faults: Vec::new(),
             is_whole: true,
+            has_all_allowed: false,
+            landmarks: PrimaryMap::new(),
+            net: None,
             is_sampled: false,
         }
     }
@@ -213,7 +242,7 @@ impl Graph {
     /// Whether every part is in its initial state there, whatever the data.
     pub fn is_home(&self, node: NodeId) -> bool {
         node == Self::initial()
-            || (!self.states.is_empty() && self.nodes[node].tokens == self.nodes[Self::initial()].tokens)
+            || (!self.states.is_empty() && self.nodes[node].name == self.nodes[Self::initial()].name)
     }
 
     /// The products that can run a path from the initial node, and end there.
@@ -234,6 +263,22 @@ impl Graph {
         let mut calm = self.edges.values().any(is_race).then(|| Self { is_whole: false, ..self.clone() })?;
         calm.edges.values_mut().filter(|edge| is_race(edge)).for_each(|edge| edge.condition = Condition::FALSE);
         Some(calm)
+    }
+
+    /// The same, except that a test may end anywhere.
+    #[must_use]
+    pub fn ending_anywhere(&self) -> Self {
+        let mut graph = self.clone();
+        graph.nodes.values_mut().for_each(|node| (node.is_final, node.ends_if) = (true, Condition::TRUE));
+        graph
+    }
+
+    /// For a graph that is not whole, a small one that has more: what no product reaches there, none does in the model.
+    pub fn outline(&self, model: &Model, conditions: &mut Conditions) -> Self {
+        match &self.net {
+            Some(facts) => Self::of_needs(model, &facts.needs, conditions),
+            None => Self::skeleton(model, conditions),
+        }
     }
 
     pub fn end_of(&self, path: &[EdgeId]) -> NodeId {

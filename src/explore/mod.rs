@@ -9,13 +9,15 @@ mod guide;
 mod lift;
 mod lists;
 mod marks;
+mod net;
 mod plain;
 mod step;
 mod unfold;
 
 pub use choice::{Chooser, InProduct, Script};
 pub use dialogue::{Datum, Exchange, Progress, Sighting};
-pub use graph::{Edge, EdgeId, Exploration, FaultySpot, Graph, MarkId, Node, NodeId, Refusals, Values};
+pub use graph::{Edge, EdgeId, Exploration, FaultySpot, Graph, MarkId, Node, NodeId, Purpose, Refusals, Values};
 pub use guards::is_safe;
 pub use lists::Lists;
+pub use net::{Game, Landmark, LandmarkId, Marking, NetFacts, Packed, Pump};
 pub use step::{Fault, State, Step, Stepper, Stimulus, Window};

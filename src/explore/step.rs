@@ -6,18 +6,20 @@
 use std::collections::VecDeque;
 
 use cranelift_entity::EntityRef;
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::{Chooser, Exchange, Lists};
+use super::{Chooser, Exchange, Game, Lists, Packed};
 use crate::ir::{ActionId, Effect, Model, PlaceId, RuleId, Source, TimerId, Tokens, VariableId};
 use crate::logic::data::{Failure, Leaf, Term, Type, Value};
 use crate::source::Span;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct State {
     pub tokens: Tokens,
+    /// In a net: how many tokens those places have, and the features that have been set.
+    pub marking: Packed,
     /// By variable. `None` while it has an initial value that depends on features.
     pub values: Vec<Option<Value>>,
     /// By timer. `None` unless it is running.
@@ -94,7 +96,7 @@ impl From<Failure> for Fault {
 pub(super) fn rules_by_place(model: &Model) -> Lists<PlaceId, RuleId> {
     Lists::grouped(
         model.places.len(),
-        model.rules.keys().map(|id| (model.rules[id].take[0], id)).collect_vec().into_iter(),
+        model.rules.keys().filter_map(|id| Some((*model.rules[id].take.first()?, id))).collect_vec().into_iter(),
     )
 }
 
@@ -121,14 +123,30 @@ impl<'a> Stepper<'a> {
         Self { model, taking: rules_by_place(model), delivered: delivered.collect() }
     }
 
+    /// What a step calls a state.
+    pub fn name(&self, state: &State) -> SmolStr {
+        Game::of(self.model).map_or_else(|| self.model.name_of(&state.tokens), |game| game.name(&state.marking))
+    }
+
     pub fn initial(&self) -> State {
+        if let Some(game) = Game::of(self.model) {
+            return game.state(game.start().packed());
+        }
         let values = self.model.variables.values().map(|variable| variable.initial.constant()).collect();
-        State { tokens: self.model.initial.clone(), values, timers: vec![None; self.model.timers.len()] }
+        State {
+            tokens: self.model.initial.clone(),
+            values,
+            timers: vec![None; self.model.timers.len()],
+            ..State::default()
+        }
     }
 
     /// The rules whose source has a token.
     pub fn active(&self, state: &State) -> impl Iterator<Item = RuleId> {
-        state.tokens.iter().flat_map(|&place| &self.taking[place]).copied()
+        match Game::of(self.model) {
+            Some(game) => Either::Left(game.active(state)),
+            None => Either::Right(state.tokens.iter().flat_map(|&place| &self.taking[place]).copied()),
+        }
     }
 
     /// Whether a timer is running, and no other that is must expire first.
@@ -196,6 +214,9 @@ impl<'a> Stepper<'a> {
     }
 
     pub fn step(&self, from: &State, stimulus: &Stimulus, chooser: &mut impl Chooser) -> Result<Step, Fault> {
+        if let Some(game) = Game::of(self.model) {
+            return game.step(from, stimulus, chooser);
+        }
         let mut step = Step::staying(from);
         let (first, only) = match stimulus {
             Stimulus::Action(action, arguments) if self.model.has_dialogues() => {

@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use smol_str::SmolStr;
 
 use super::Effort;
 use super::reach::{Regions, Search, Survey};
-use crate::explore::{EdgeId, Exploration, Graph, Lists};
+use crate::explore::{EdgeId, Exploration, Game, Graph, Lists, NodeId, Packed, Purpose};
 use crate::goals::{Course, Goals, Inclusion, Limits, Scope};
-use crate::ir::Model;
-use crate::logic::Conditions;
+use crate::ir::{Model, RuleId};
 use crate::logic::data::Value;
+use crate::logic::{Answer, Clauses, Conditions, Configurator};
 use crate::source::Diagnostic;
 
 #[derive(Clone, Debug, Serialize)]
@@ -35,23 +36,12 @@ pub fn census(
     effort: Effort,
     conditions: &mut Conditions,
 ) -> Result<Census, Box<Diagnostic>> {
+    if let Some(game) = Game::of(model) {
+        return net_census(game, exploration, effort, conditions);
+    }
     let mut graph = Graph::new(model, conditions, exploration);
-    graph.marks = Lists::default();
-    graph.edges.keys().for_each(|edge| _ = graph.marks.push([edge]));
-    let scope = Scope::anywhere();
-    let goals = Goals::new(
-        model,
-        &graph,
-        &Inclusion { criteria: &[], scope: &scope, effort: 1, listings: &[], tracks: None, is_taken: &|_| true },
-    )?;
-    let course = Course::new(&goals, &scope, &[]);
-    let mut search =
-        Search::new((&course, &graph, Limits::default()), exploration.features, conditions, exploration.within);
-    let survey = Survey::new(&mut search, &Regions::new(&course), |_| true, &mut effort.for_survey(course.legs.len()));
-    let is_there = !search.configurator.find(search.conditions, graph.condition).is_unsat();
-    let edges = survey.reached.ones().map(|index| &graph.edges[EdgeId::new(index)]).collect_vec();
-    let nodes =
-        edges.iter().map(|edge| edge.to).chain(is_there.then(Graph::initial)).sorted_unstable().dedup().collect_vec();
+    let Reached { nodes, edges, is_settled } = reached(model, &mut graph, exploration, effort, conditions)?;
+    let edges = edges.iter().map(|&edge| &graph.edges[edge]).collect_vec();
     let range = |variable: usize| {
         let values = nodes.iter().filter_map(|node| graph.states.get(node.index())?.values[variable].as_ref());
         let ends = values.minmax().into_option().filter(|ends| matches!(ends, (Value::Int(_), Value::Int(_))));
@@ -66,11 +56,100 @@ pub fn census(
             .unique_by(|edge| (edge.from, edge.to, &edge.rules, edge.arguments(0), edge.exchange().map(|it| &it.tree)))
             .count(),
         dead_ends: nodes.len() - edges.iter().map(|edge| edge.from).dedup().count(),
-        complete: graph.is_whole && !graph.is_sampled && edges.len() + survey.refuted.len() == graph.edges.len(),
+        complete: graph.is_whole && !graph.is_sampled && is_settled,
         bounds: model
             .variables
             .iter()
             .filter_map(|(id, variable)| Some((variable.name.clone(), range(id.index())?)))
             .collect(),
+    })
+}
+
+/// The part of a graph that some product in question gets to.
+struct Reached {
+    nodes: Vec<NodeId>,
+    edges: Vec<EdgeId>,
+    /// Whether it is proved that none gets to the rest.
+    is_settled: bool,
+}
+
+fn reached(
+    model: &Model,
+    graph: &mut Graph,
+    exploration: &Exploration,
+    effort: Effort,
+    conditions: &mut Conditions,
+) -> Result<Reached, Box<Diagnostic>> {
+    graph.marks = Lists::default();
+    graph.edges.keys().for_each(|edge| _ = graph.marks.push([edge]));
+    let scope = Scope::anywhere();
+    let goals = Goals::new(
+        model,
+        &graph,
+        &Inclusion { criteria: &[], scope: &scope, effort: 1, listings: &[], tracks: None, is_taken: &|_| true },
+    )?;
+    let course = Course::new(&goals, &scope, &[]);
+    let mut search =
+        Search::new((&course, graph, Limits::default()), exploration.features, conditions, exploration.within);
+    let survey = Survey::new(&mut search, &Regions::new(&course), |_| true, &mut effort.for_survey(course.legs.len()));
+    let is_there = !search.configurator.find(search.conditions, graph.condition).is_unsat();
+    let edges = survey.reached.ones().map(EdgeId::new).collect_vec();
+    let nodes = edges
+        .iter()
+        .map(|&edge| graph.edges[edge].to)
+        .chain(is_there.then(Graph::initial))
+        .sorted_unstable()
+        .dedup()
+        .collect_vec();
+    Ok(Reached { is_settled: edges.len() + survey.refuted.len() == graph.edges.len(), nodes, edges })
+}
+
+/// A net's state is a marking and the values of its dynamic features, so each way in which those can start is explored.
+fn net_census(
+    game: Game,
+    exploration: &Exploration,
+    effort: Effort,
+    conditions: &mut Conditions,
+) -> Result<Census, Box<Diagnostic>> {
+    const MOST_STARTS: usize = 1_000;
+    let (model, mut complete, mut room) = (game.model, true, 4 * exploration.most_nodes);
+    let mut starts = Configurator::new(exploration.features, conditions, exploration.within);
+    let mut fired = FxHashMap::<Packed, Vec<RuleId>>::default();
+    for count in 0.. {
+        let answer = starts.solve(&[]);
+        complete &= answer.is_unsat() || (room > 0 && count < MOST_STARTS * effort.level as usize);
+        complete &= !matches!(answer, Answer::Unknown);
+        let Some(product) = answer.model().filter(|_| complete) else { break };
+        let preset = game.net.dynamic.iter().map(|&var| var.is(product.is_on(var))).collect_vec();
+        starts.add_clause(&preset.iter().map(|&value| !value).collect_vec());
+        let values = preset.iter().map(|&value| conditions.literal(value)).collect_vec();
+        let within = conditions.and(values.into_iter().chain([exploration.within]));
+        let exploration = Exploration { preset: &preset, within, purpose: Purpose::Census, ..*exploration };
+        let mut graph = Graph::new(model, conditions, &exploration);
+        let Reached { nodes, edges, is_settled } = reached(model, &mut graph, &exploration, effort, conditions)?;
+        let marking = |node: NodeId| graph.states[node.index()].marking.clone();
+        nodes.iter().for_each(|&node| _ = fired.entry(marking(node)).or_default());
+        for edge in edges.iter().map(|&edge| &graph.edges[edge]) {
+            let rules = fired.entry(marking(edge.from)).or_default();
+            rules.extend(edge.rules.first().filter(|rule| !rules.contains(rule)));
+        }
+        (complete, room) = (graph.has_all_allowed && is_settled, room.saturating_sub(nodes.len()));
+    }
+    let mut ranges = vec![[u32::MAX, 0]; game.places()];
+    for marking in fired.keys().map(|packed| game.unpacked(packed)) {
+        ranges
+            .iter_mut()
+            .zip(marking.0)
+            .for_each(|([least, most], count)| (*least, *most) = (count.min(*least), count.max(*most)));
+    }
+    let bounds = model.places.values().zip(ranges).filter(|_| !fired.is_empty());
+    let is_stuck = |packed: &Packed| complete || game.active(&game.state(packed.clone())).next().is_none();
+    Ok(Census {
+        model: model.name.clone(),
+        states: fired.len(),
+        edges: fired.values().map(Vec::len).sum(),
+        dead_ends: fired.iter().filter(|(packed, rules)| rules.is_empty() && is_stuck(packed)).count(),
+        complete,
+        bounds: bounds.map(|(place, range)| (place.name.clone(), range.map(Into::into))).collect(),
     })
 }

@@ -71,6 +71,16 @@ pub fn chosen_products(job: &Job, conditions: &Conditions) -> Result<Option<Vec<
     Ok(Some(products.into_iter().map(with_name).collect()))
 }
 
+/// The condition that the products of a suite satisfy, and no others.
+pub fn products_condition(job: &Job, conditions: &mut Conditions) -> Result<Condition, Box<Diagnostic>> {
+    if !matches!(job.settings.products, ProductChoice::Named(_) | ProductChoice::Sample { .. }) {
+        return Ok(job.settings.within);
+    }
+    let chosen = chosen_products(job, conditions)?.unwrap_or_default();
+    let each = chosen.iter().map(|chosen| job.features.condition_of(&chosen.product, conditions)).collect_vec();
+    Ok(conditions.or(each))
+}
+
 /// Checks that `where` and `products` leave some product. Gives the declared ones that they name.
 pub fn check_products(
     features: &FeatureModel,

@@ -7,7 +7,7 @@ use super::Job;
 use super::reach::{Regions, Search, Survey};
 use crate::explore::Graph;
 use crate::goals::{Course, Goal, Goals, Limits, Scope};
-use crate::ir::{Model, RuleId};
+use crate::ir::RuleId;
 use crate::logic::{Assignment, Condition, Conditions};
 
 pub struct Dead(FxHashSet<Goal>);
@@ -25,7 +25,7 @@ impl Dead {
         (scope, within, products): (&Scope, Condition, &[Assignment]),
         conditions: &mut Conditions,
     ) -> Self {
-        let skeleton = (!graph.is_whole).then(|| Graph::skeleton(job.model, conditions));
+        let skeleton = (!graph.is_whole).then(|| graph.outline(job.model, conditions));
         let goals = Goals::elements(job.model, skeleton.as_ref().unwrap_or(graph));
         let course = Course::new(&goals, scope, &[]);
         let mut search = Search::new((&course, goals.graph, Limits::default()), job.features, conditions, within);
@@ -48,7 +48,7 @@ impl Dead {
     }
 
     /// Whether a goal needs something that is dead.
-    pub fn rules_out(&self, goal: Goal, model: &Model) -> bool {
+    pub fn rules_out(&self, goal: Goal, Goals { model, graph, .. }: &Goals) -> bool {
         let mut live_rules = model.rules.iter().filter(|&(id, _)| !self.has_rule(id)).map(|(_, rule)| rule);
         match goal {
             Goal::State(_) | Goal::Transition(_) => self.0.contains(&goal),
@@ -60,6 +60,10 @@ impl Dead {
                 let mut live_places = model.places.iter().filter(|&(id, _)| !self.0.contains(&Goal::State(id)));
                 live_rules.all(|rule| !rule.tags.contains(&tag))
                     && live_places.all(|(_, place)| !place.tags.contains(&tag))
+            }
+            Goal::Landmark(_, landmark) => {
+                let rules = &graph.landmarks[landmark].rules;
+                !rules.is_empty() && rules.iter().all(|&rule| self.has_rule(rule))
             }
             Goal::Path(..) | Goal::Interaction(_) | Goal::Subpath(_) | Goal::Mark(_) => false,
         }

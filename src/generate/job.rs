@@ -13,7 +13,7 @@ use super::tours::{Pricing, Tours};
 use super::{Effort, assemble, each, fewest};
 use crate::check::{Criterion, DataChoice, Objective, Product, Settings, WrittenTest};
 use crate::explore::{Exploration, Graph, Refusals};
-use crate::goals::{Course, Goals, Inclusion, Listing, Scope, Tracks};
+use crate::goals::{Course, Goals, Inclusion, Listing, Scope, Traces, Tracks};
 use crate::ir::{Model, RuleId};
 use crate::logic::{Conditions, FeatureModel, Observer};
 use crate::source::Diagnostic;
@@ -56,6 +56,10 @@ impl Job<'_> {
             scripts,
             most_nodes,
             within,
+            criteria: &self.settings.cover,
+            max_steps: self.settings.max_steps,
+            max_visits: self.settings.max_visits,
+            seed: self.settings.seed,
             pairs: wants(Criterion::Pairs),
             ..Exploration::new(self.features, refusals)
         }
@@ -64,16 +68,20 @@ impl Job<'_> {
     /// The goals of the criteria that list whole tests.
     pub(super) fn listings(
         &self,
-        _graph: &Graph,
-        _scope: &Scope,
-        _conditions: &mut Conditions,
+        graph: &Graph,
+        scope: &Scope,
+        conditions: &mut Conditions,
     ) -> Result<Vec<Listing>, Box<Diagnostic>> {
         let mut listings = Vec::new();
         for &criterion in &self.settings.cover {
             listings.push(match criterion {
                 Criterion::Usage | Criterion::Random => return Err(self.unsupported(criterion)),
 
-                Criterion::Traces => return Err(self.unsupported(criterion)),
+                Criterion::Traces => {
+                    let (model, features, effort) = (self.model, self.features, self.settings.effort);
+                    let within = super::chosen::products_condition(self, conditions)?;
+                    Traces { model, graph, scope, features, within, effort }.list(conditions)
+                }
 
                 Criterion::Scenarios | Criterion::BasicPaths | Criterion::SimplePaths => {
                     return Err(self.unsupported(criterion));
@@ -111,11 +119,12 @@ impl Job<'_> {
 
     /// Whether some product may take a rule. Only worked out for the criteria that ask.
     pub(super) fn taken_rules(&self, graph: &Graph, conditions: &mut Conditions) -> impl Fn(RuleId) -> bool + use<> {
-        let is_asked = self
-            .settings
-            .cover
-            .iter()
-            .any(|criterion| matches!(criterion, Criterion::Refusals | Criterion::Unspecified));
+        let is_asked = graph.net.is_none()
+            && self
+                .settings
+                .cover
+                .iter()
+                .any(|criterion| matches!(criterion, Criterion::Refusals | Criterion::Unspecified));
         let dead = is_asked.then(|| Dead::new(self, graph, conditions));
         move |rule| dead.as_ref().is_none_or(|dead| !dead.has_rule(rule))
     }
@@ -142,7 +151,14 @@ pub fn generate(job: &Job, conditions: &mut Conditions) -> Result<Suite, Box<Dia
             return Ok(suite);
         }
     }
-    suite_on(job, (&graph, &scope), chosen, conditions)
+    let suite = suite_on(job, (&graph, &scope), chosen.clone(), conditions)?;
+    // A net's tests run on to a dead marking, but not at the price of a goal.
+    let is_limited = scope.limits != Default::default() || !settings.avoid.is_empty();
+    if graph.net.is_some() && is_limited && suite.coverage.covered + suite.coverage.infeasible < suite.coverage.goals {
+        let shorter = suite_on(job, (&graph.ending_anywhere(), &scope), chosen, conditions)?;
+        return Ok(if shorter.coverage.covered > suite.coverage.covered { shorter } else { suite });
+    }
+    Ok(suite)
 }
 
 fn suite_on(

@@ -11,6 +11,7 @@ use super::Job;
 use super::dead::Dead;
 use super::reach::{Proof, Regions, Search, Survey};
 use crate::check::{Criterion, ProductChoice};
+use crate::explore::Landmark;
 use crate::goals::{Course, GoalId, Goals, Limits, Scope, Shortfall};
 use crate::logic::{Assignment, Condition, Conditions};
 use crate::suite::{GoalOutcome, Outcome};
@@ -63,10 +64,11 @@ impl Outcomes<'_> {
             ]
         });
         let beyond_graph = |goal: GoalId| {
-            dead.as_ref().map(|dead| match dead.iter().position(|dead| dead.rules_out(self.goals.list[goal], self.job.model)) {
+            dead.as_ref().map(|dead| match dead.iter().position(|dead| dead.rules_out(self.goals.list[goal], self.goals)) {
             Some(0) => Outcome::Infeasible { reason: "no product can get there, whatever its data".into() },
             Some(_) => Outcome::Excluded { reason: ruled_out.clone() },
-            None => Outcome::Undecided { reason: "the model has too many states to try them all, and no way there was found; a higher `effort` searches further".into() },
+            None if self.goals.graph.has_all_allowed && self.survey.refuted.contains_key(&goal) => Outcome::Excluded { reason: ruled_out.clone() },
+                None => Outcome::Undecided { reason: "the model has too many states to try them all, and no way there was found; a higher `effort` searches further".into() },
         })
         };
         let mut outcome = |goal: GoalId| match (covering(goal), survey.refuted.get(&goal)) {
@@ -78,7 +80,13 @@ impl Outcomes<'_> {
             _ => Outcome::Undecided { reason: "the search ended first; a higher `effort` would go on".into() },
         };
         let listed = self.goals.list.iter().filter_map(|(id, goal)| {
-            Some(GoalOutcome { criterion: goal.criterion()?, goal: self.goals.name(id), outcome: outcome(id) })
+            let (criterion, outcome) = (goal.criterion()?, outcome(id));
+            let is_unreachable = matches!(outcome, Outcome::Infeasible { .. });
+            (!is_unreachable || !Landmark::are_only_those_reached(criterion)).then(|| GoalOutcome {
+                criterion,
+                goal: self.goals.name(id),
+                outcome,
+            })
         });
         listed.chain(self.goals.shortfalls().iter().cloned().map(unlisted)).collect()
     }
@@ -87,7 +95,11 @@ impl Outcomes<'_> {
         proof.map_or(
             format_smolstr!(
                 "no path leads to it from the initial state{}",
-                if self.goals.graph.states.is_empty() { "" } else { ", with any values" }
+                if self.goals.graph.states.is_empty() || self.goals.graph.net.is_some() {
+                    ""
+                } else {
+                    ", with any values"
+                }
             ),
             |proof| proof.explain(course, self.job.features, conditions).into(),
         )
@@ -128,14 +140,24 @@ pub fn allowed_by(settings: &[&str]) -> String {
 }
 
 fn unlisted((criterion, shortfall): (Criterion, Shortfall)) -> GoalOutcome {
+    let kind = match criterion {
+        Criterion::Markings => "marking",
+        Criterion::Firings => "firing",
+        Criterion::Traces => "trace",
+        _ => "path",
+    };
     let (goal, outcome) = match shortfall {
+        Shortfall::Unbounded(place) => {
+            let reason = format_smolstr!("`{place}` can hold any number of tokens; set `max_steps` or `max_visits`");
+            (format!("every other {kind}"), Outcome::Undecided { reason })
+        }
         Shortfall::BeyondSettings => (
-            "every other path".to_owned(),
+            format!("every other {kind}"),
             Outcome::Excluded { reason: "the settings rule them out, and they are too many to count".into() },
         ),
         Shortfall::BeyondGraph => (
-            "every other path".to_owned(),
-            Outcome::Undecided { reason: "the model has too many states to list its paths".into() },
+            format!("every other {kind}"),
+            Outcome::Undecided { reason: format_smolstr!("the model has too many states to list its {kind}s") },
         ),
         Shortfall::Other { goal, reason } => (goal, Outcome::Undecided { reason }),
         Shortfall::LongerThan(steps) => {

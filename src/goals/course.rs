@@ -228,8 +228,14 @@ impl Builder<'_> {
             && scope.counters.are_met(&self.tallies[key.tally as usize])
         {
             let condition = if scope.ends_anywhere { Condition::TRUE } else { graph.nodes[key.node].ends_if };
+            let goals = self.goals;
             let leg = Leg { from, to: Course::start(), condition, kind: Move::End, steps: 0 };
-            self.add(leg, self.goals.at_end(key.memory).collect());
+            let met: Vec<GoalId> = self.goals.at_end(key.memory).collect();
+            let need = |&goal: &GoalId| goals.need_at_end(goal, key.node).filter(|&need| need != condition);
+            if let Some(condition) = met.iter().find_map(need) {
+                self.add(Leg { condition, ..leg }, met.clone());
+            }
+            self.add(leg, met.iter().copied().filter(|goal| need(goal).is_none()).collect());
         }
         let only_paths_matter = self.goals.are_all_tests() && !scope.has_waypoints();
         let only_tracks_matter = self.goals.are_all_on_tracks() && !scope.has_waypoints();

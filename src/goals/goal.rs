@@ -11,7 +11,7 @@ use super::Scope;
 use super::paths::{Listing, PathId, Paths, Shortfall};
 use super::tracks::{SubpathId, TrackId, Tracks};
 use crate::check::Criterion;
-use crate::explore::{Edge, EdgeId, Graph, Lists, MarkId, NodeId};
+use crate::explore::{Edge, EdgeId, Graph, Landmark, LandmarkId, Lists, MarkId, NodeId};
 use crate::ir::{ActionId, Model, PlaceId, RuleId, Source, TagId, ids};
 use crate::logic::Condition;
 use crate::source::{Code, Diagnostic};
@@ -35,6 +35,7 @@ pub enum Goal {
     Subpath(SubpathId),
     Refusal(PlaceId, ActionId),
     Unspecified(PlaceId, ActionId),
+    Landmark(Criterion, LandmarkId),
     /// Met like any other, but not reported.
     Mark(MarkId),
 }
@@ -47,7 +48,7 @@ impl Goal {
             Self::Action(_) => Criterion::Actions,
             Self::Tag(_) => Criterion::Tags,
             Self::Pair(..) => Criterion::Pairs,
-            Self::Path(criterion, _) => criterion,
+            Self::Path(criterion, _) | Self::Landmark(criterion, _) => criterion,
             Self::Interaction(_) => Criterion::InteractionPaths,
             Self::Subpath(_) => Criterion::Subpaths,
             Self::Refusal(..) => Criterion::Refusals,
@@ -83,8 +84,9 @@ struct GoalIds {
     states: SecondaryMap<PlaceId, PackedOption<GoalId>>,
     transitions: SecondaryMap<RuleId, PackedOption<GoalId>>,
     others: FxHashMap<Goal, GoalId>,
-    /// The marks on each edge that has any.
+    /// The marks and landmarks on each edge that has any, and on each node.
     marks: FxHashMap<EdgeId, Vec<GoalId>>,
+    at_nodes: FxHashMap<NodeId, Vec<GoalId>>,
 }
 
 impl GoalIds {
@@ -96,6 +98,11 @@ impl GoalIds {
                 Goal::Transition(rule) => ids.transitions[rule] = id.into(),
                 Goal::Mark(mark) => {
                     graph.marks[mark].iter().for_each(|&edge| ids.marks.entry(edge).or_default().push(id))
+                }
+                Goal::Landmark(_, landmark) => {
+                    let Landmark { nodes, edges, .. } = &graph.landmarks[landmark];
+                    nodes.iter().for_each(|&node| ids.at_nodes.entry(node).or_default().push(id));
+                    edges.iter().for_each(|&edge| ids.marks.entry(edge).or_default().push(id));
                 }
                 _ => _ = ids.others.insert(goal, id),
             }
@@ -124,22 +131,28 @@ impl<'a> Goals<'a> {
     pub fn new(model: &'a Model, graph: &'a Graph, inclusion: &Inclusion<'a>) -> Result<Self, Box<Diagnostic>> {
         let Inclusion { criteria, scope, effort, listings, tracks, is_taken } = *inclusion;
         let mut paths = criteria.contains(&Criterion::Paths).then(|| Paths::new(graph, scope, effort));
-        let own = paths.iter().map(|paths| {
-            (Criterion::Paths, paths.shortfall.clone().or((!graph.is_whole).then_some(Shortfall::BeyondGraph)))
-        });
+        let own = paths
+            .iter()
+            .map(|paths| (Criterion::Paths, paths.shortfall.clone().or_else(|| Shortfall::of_graph(model, graph))));
         let all =
             own.chain(listings.iter().map(|listing| (listing.criterion, listing.shortfall.clone()))).collect_vec();
         let of_tests = all.iter().map(|&(criterion, _)| criterion).collect();
+        let of_landmarks = criteria.iter().map(|&criterion| (criterion, landmark_shortfall(model, graph, criterion)));
         let on_tracks =
             criteria.iter().filter(|it| it.is_on_tracks()).map(|&it| (it, tracks.and_then(|it| it.shortfall.clone())));
         let shortfalls = all
             .into_iter()
             .chain(on_tracks)
+.chain(of_landmarks)
             .filter_map(|(criterion, shortfall)| Some((criterion, shortfall?)))
             .collect();
         let mut list = Vec::new();
         for &criterion in criteria {
             match criterion {
+                _ if graph.net.is_some() && Landmark::are_goals_of(criterion) => {
+                    let own = graph.landmarks.iter().filter(|(_, landmark)| landmark.criterion == criterion);
+                    list.extend(own.map(|(id, _)| Goal::Landmark(criterion, id)))
+                }
                 Criterion::States => list.extend(model.places.keys().map(Goal::State)),
                 Criterion::Transitions => list.extend(transitions(model)),
                 Criterion::Actions => {
@@ -244,6 +257,7 @@ impl<'a> Goals<'a> {
             }
             Goal::Refusal(place, action) => format!("{} refuses {}", places[place].name, actions[action]),
             Goal::Unspecified(place, action) => format!("{} ignores {}", places[place].name, actions[action]),
+            Goal::Landmark(_, landmark) => self.graph.landmarks[landmark].name.clone(),
             Goal::Mark(_) => "a value that `data` asks for".to_owned(),
         }
     }
@@ -276,6 +290,7 @@ impl<'a> Goals<'a> {
 
     /// Adds the goals met by being in a node.
     pub(super) fn at(&self, node: NodeId, met: &mut Vec<GoalId>) {
+        met.extend(self.ids.at_nodes.get(&node).into_iter().flatten());
         if self.has(Criterion::States) || self.has(Criterion::Tags) {
             for &place in &self.graph.nodes[node].tokens {
                 met.extend(self.id(Goal::State(place)));
@@ -330,6 +345,12 @@ impl<'a> Goals<'a> {
         Some(track)
     }
 
+    /// What a test that ends at a node needs for a goal, beyond being allowed to end there.
+    pub(super) fn need_at_end(&self, goal: GoalId, node: NodeId) -> Option<Condition> {
+        let facts = self.graph.net.as_ref().filter(|_| self.list[goal].criterion() == Some(Criterion::Traces))?;
+        Some(facts.dead_if[node])
+    }
+
     /// The goals met by ending a test.
     pub(super) fn at_end(&self, memory: Memory) -> impl Iterator<Item = GoalId> {
         let at_end = self.of_tests.iter().filter(|&&criterion| criterion != Criterion::Paths || !self.prefixes_count);
@@ -344,6 +365,18 @@ fn transitions(model: &Model) -> impl Iterator<Item = Goal> {
     })
 }
 
+fn landmark_shortfall(model: &Model, graph: &Graph, criterion: Criterion) -> Option<Shortfall> {
+    match criterion {
+        Criterion::Markings | Criterion::Firings => Shortfall::of_graph(model, graph),
+        Criterion::Reconfigurations if graph.net.as_ref()?.has_unlisted_changes => Some(Shortfall::Other {
+            goal: "every other reconfiguration".to_owned(),
+            reason: "one transition sets too many independent features to list the ways in which they can change"
+                .into(),
+        }),
+        _ => None,
+    }
+}
+
 fn pairs(model: &Model, scope: &Scope) -> Result<Vec<Goal>, Box<Diagnostic>> {
     let by_place = |side: fn(&crate::ir::Rule) -> &[PlaceId]| -> Lists<PlaceId, RuleId> {
         let pairs =
@@ -352,17 +385,20 @@ fn pairs(model: &Model, scope: &Scope) -> Result<Vec<Goal>, Box<Diagnostic>> {
     };
     let (entering, leaving) = (by_place(|rule| &rule.give), by_place(|rule| &rule.take));
     let places = || model.places.keys().filter(|place| !(scope.round_trips && model.initial.contains(place)));
-    let count: usize = places().map(|place| entering[place].len() * leaving[place].len()).sum();
+    // In a net, any transition can come next, and not only one that takes what the last gave.
+    let all = model.net().map(|_| model.rules.keys().collect_vec());
+    let meetings = || {
+        let at_places = places().filter(|_| all.is_none()).map(|place| (&entering[place], &leaving[place]));
+        at_places.chain(all.as_deref().map(|all| (all, all)))
+    };
+    let count: usize = meetings().map(|(before, after)| before.len() * after.len()).sum();
     if count > MOST_PAIRS {
         let error = Diagnostic::new(Code::SuiteTooLarge, format!("`{}` has {count} pairs of transitions", model.name));
         return Err(Box::new(
             error.label(model.span, format!("the limit is {MOST_PAIRS}")).help("use `cover = transitions`"),
         ));
     }
-    Ok(places()
-        .flat_map(|place| iproduct!(&entering[place], &leaving[place]))
-        .map(|(&a, &b)| Goal::Pair(a, b))
-        .collect())
+    Ok(meetings().flat_map(|(before, after)| iproduct!(before, after)).map(|(&a, &b)| Goal::Pair(a, b)).collect())
 }
 
 /// The inputs that some product takes in each state.

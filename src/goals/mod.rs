@@ -7,6 +7,7 @@ mod goal;
 mod paths;
 mod scope;
 mod tracks;
+mod traces;
 
 pub use counters::Counters;
 pub use course::{Course, Leg, LegId, Move, Side, Spot};
@@ -14,3 +15,4 @@ pub use goal::{Goal, GoalId, Goals, Inclusion};
 pub use paths::{Listing, Shortfall};
 pub use scope::{Limits, Scope};
 pub use tracks::Tracks;
+pub use traces::Traces;

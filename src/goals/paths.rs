@@ -12,7 +12,7 @@ use smol_str::SmolStr;
 use super::Scope;
 use crate::check::Criterion;
 use crate::explore::{EdgeId, Graph, NodeId};
-use crate::ir::{RuleId, ids};
+use crate::ir::{Model, RuleId, ids};
 
 ids! {
     /// A path from the initial node.
@@ -28,6 +28,8 @@ pub enum Shortfall {
     LongerThan(u32),
     /// Only those through the part of the state space that was explored were listed.
     BeyondGraph,
+    /// The same, where this place can hold any number of tokens.
+    Unbounded(SmolStr),
     /// With what the rest are called, and why they were not listed.
     Other { goal: String, reason: SmolStr },
 }
@@ -70,15 +72,8 @@ impl Paths {
         if let Some(paths) = walk(scope, longest, MOST_STEPS) {
             return Self { shortfall: Some(Shortfall::BeyondSettings), ..paths };
         }
-        let (mut fits, mut too_long, mut best) = (0, longest, Self::none());
-        while fits + 1 < too_long {
-            let length = (2 * fits + 1).min(fits + (too_long - fits) / 2);
-            match walk(scope, length, MOST_STEPS_OF_A_PART) {
-                Some(paths) => (fits, best) = (length, paths),
-                None => too_long = length,
-            }
-        }
-        Self { shortfall: Some(Shortfall::LongerThan(fits)), ..best }
+        let (fits, best) = longest_that_fits(longest, |length| walk(scope, length, MOST_STEPS_OF_A_PART));
+        Self { shortfall: Some(Shortfall::LongerThan(fits)), ..best.unwrap_or_else(Self::none) }
     }
 
     pub fn none() -> Self {
@@ -100,6 +95,32 @@ impl Paths {
         edges.iter().fold(Self::empty(), |path, &edge| {
             *self.next.entry((path, edge)).or_insert_with(|| self.last.push(Some((path, edge))))
         })
+    }
+}
+
+/// The greatest length below `too_long` for which `list` gives something, and what it gives.
+pub(super) fn longest_that_fits<T>(mut too_long: u32, mut list: impl FnMut(u32) -> Option<T>) -> (u32, Option<T>) {
+    let (mut fits, mut best) = (0_u32, None);
+    while fits + 1 < too_long {
+        let length = fits.saturating_mul(2).saturating_add(1).min(fits + (too_long - fits) / 2);
+        match list(length) {
+            Some(listed) => (fits, best) = (length, Some(listed)),
+            None => too_long = length,
+        }
+    }
+    (fits, best)
+}
+
+impl Shortfall {
+    /// What a graph lacks for a criterion that needs every state.
+    pub fn of_graph(model: &Model, graph: &Graph) -> Option<Self> {
+        let unbounded = graph.net.as_ref().and_then(|facts| facts.pump.as_ref()?.places.first());
+        match unbounded {
+            _ if graph.is_whole => None,
+            _ if graph.has_all_allowed => Some(Self::BeyondSettings),
+            Some(&place) => Some(Self::Unbounded(model.places[place].name.clone())),
+            None => Some(Self::BeyondGraph),
+        }
     }
 }
 

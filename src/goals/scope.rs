@@ -126,7 +126,8 @@ impl Target {
                 .is_some_and(|rest| rest.is_empty() || (text.contains('.') && rest.starts_with('[')));
             let by_input = rule.interaction.input.is_some_and(|input| {
                 let state = text.strip_suffix(model.actions[input].as_str()).and_then(|rest| rest.strip_suffix('.'));
-                Some(input) == action || state.is_some_and(|state| model.places[rule.take[0]].name == state)
+                Some(input) == action
+                    || state.zip(rule.take.first()).is_some_and(|(state, &from)| model.places[from].name == state)
             });
             let mut events = rule.dialogue().into_iter().flat_map(|dialogue| dialogue.events());
             let in_dialogue = events.any(|event| {

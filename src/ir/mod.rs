@@ -4,6 +4,8 @@
 //! that satisfy its condition and when its data guard holds, and shows a tester an interaction. A machine is the case of
 //! one token for each of its parts.
 
+pub mod net;
+
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use itertools::Itertools;
 use smallvec::SmallVec;
@@ -64,6 +66,7 @@ pub struct Model {
 pub enum Control {
     /// Each part has one, which a rule moves from one place to another.
     Parts,
+    Net(net::Net),
 }
 
 /// The gates and the declared messages of a model. Only an entity has any.
@@ -189,6 +192,10 @@ impl Model {
             timers: PrimaryMap::new(),
             initial: Tokens::new(),
         }
+    }
+
+    pub fn net(&self) -> Option<&net::Net> {
+        if let Control::Net(net) = &self.control { Some(net) } else { None }
     }
 
     /// Whether some places are not final, so that it matters where a test ends.

@@ -44,8 +44,6 @@ impl Inspection<'_> {
     }
 
     fn fault(&self, spot: &FaultySpot, product: &Assignment, path: &[EdgeId]) -> Option<Diagnostic> {
-        /// Of a longer trace, the start and the end are shown.
-        const MOST_SHOWN: usize = 24;
         let (model, graph) = (self.goals.model, self.search.graph);
         let error = match &spot.fault {
             Fault::OutOfRange { name, value, of, span } => {
@@ -64,18 +62,25 @@ impl Inspection<'_> {
             Stimulus::Action(action, arguments) => spelled(model, Some(*action), arguments),
             Stimulus::Internal(_) => spelled(model, None, &[]),
         });
-        let mut steps = path
+        let steps = path
             .iter()
             .map(|&edge| spelled(model, graph.edges[edge].input, graph.edges[edge].arguments(0)))
             .chain(last)
             .collect_vec();
-        let count = steps.len();
-        if count > MOST_SHOWN {
-            steps.splice(MOST_SHOWN / 2..count - MOST_SHOWN / 2, [format!("... {} more ...", count - MOST_SHOWN)]);
-        }
-        let when = if count == 0 { "from the start".to_owned() } else { format!("after {}", steps.join(", ")) };
+        let when = after(steps);
         Some(error.note(format!("this happens in {}, {when}", self.family.witness(product))))
     }
+}
+
+/// When something happens, given the steps before it.
+pub(super) fn after(mut steps: Vec<String>) -> String {
+    /// Of a longer trace, the start and the end are shown.
+    const MOST_SHOWN: usize = 24;
+    let count = steps.len();
+    if count > MOST_SHOWN {
+        steps.splice(MOST_SHOWN / 2..count - MOST_SHOWN / 2, [format!("... {} more ...", count - MOST_SHOWN)]);
+    }
+    if count == 0 { "from the start".to_owned() } else { format!("after {}", steps.join(", ")) }
 }
 
 fn place_of(fault: &Fault) -> Option<Span> {

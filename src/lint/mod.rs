@@ -4,6 +4,7 @@ mod determinism;
 mod endings;
 mod faults;
 mod features;
+mod net;
 mod reachability;
 mod written;
 
@@ -82,6 +83,9 @@ struct Inspection<'a> {
 pub fn lint_model(family: Family, model: &Model, conditions: &mut Conditions, depth: Depth) -> Vec<Diagnostic> {
     if depth == Depth::Errors && model.tags.is_empty() && !faults::can_go_wrong(model, conditions) {
         return Vec::new();
+    }
+    if let Some(game) = crate::explore::Game::of(model) {
+        return net::lint_net(family, game, conditions, depth);
     }
     let graph = Graph::new(
         model,

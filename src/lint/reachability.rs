@@ -64,7 +64,7 @@ impl Inspection<'_> {
     }
 
     /// A warning, or an error if it leaves a requirement untestable.
-    fn finding(&self, code: Code, message: String, tags: &[TagId]) -> Diagnostic {
+    pub(super) fn finding(&self, code: Code, message: String, tags: &[TagId]) -> Diagnostic {
         if tags.is_empty() {
             return Diagnostic::new(code, message);
         }

@@ -139,25 +139,84 @@ impl Conditions {
         operands.iter().copied().chain(whole)
     }
 
-    /// Whether a product satisfies a condition.
-    pub fn holds(&self, condition: Condition, product: &Assignment) -> bool {
-        self.holds_given(condition, product, &mut FxHashMap::default())
+    /// The features that a condition names, in order.
+    pub fn features_in(&self, condition: Condition) -> Vec<Var> {
+        let (mut open, mut seen, mut found) = (vec![condition], rustc_hash::FxHashSet::default(), Vec::new());
+        while let Some(next) = open.pop() {
+            match &self.nodes[next.node()] {
+                Node::Feature(var) => found.push(*var),
+                Node::And(operands) if seen.insert(next.node()) => open.extend(operands),
+                Node::Iff(left, right) if seen.insert(next.node()) => open.extend([left, right]),
+                _ => {}
+            }
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
     }
 
-    fn holds_given(&self, condition: Condition, product: &Assignment, known: &mut FxHashMap<usize, bool>) -> bool {
+    /// What is left of a condition once some literals are true.
+    pub fn given(&mut self, condition: Condition, literals: &[Lit]) -> Condition {
+        let value = |var: Var| literals.iter().find(|lit| lit.var() == var).map(|lit| lit.is_positive());
+        if literals.is_empty() { condition } else { self.with_values(condition, &value) }
+    }
+
+    /// What is left of a condition once some features have values.
+    pub fn with_values(&mut self, condition: Condition, value: &dyn Fn(Var) -> Option<bool>) -> Condition {
+        self.rebuilt(condition, value, &mut FxHashMap::default())
+    }
+
+    fn rebuilt(
+        &mut self,
+        condition: Condition,
+        value: &dyn Fn(Var) -> Option<bool>,
+        known: &mut FxHashMap<usize, Condition>,
+    ) -> Condition {
+        let positive = match self.nodes[condition.node()].clone() {
+            Node::True => Condition::TRUE,
+            Node::Feature(var) => value(var).map_or(self.literal(var.on()), |is_on| Condition::TRUE.negated_if(!is_on)),
+            _ if let Some(&known) = known.get(&condition.node()) => return known.negated_if(condition.is_negated()),
+            Node::And(operands) => {
+                let operands: Operands = operands.into_iter().map(|each| self.rebuilt(each, value, known)).collect();
+                *known.entry(condition.node()).or_insert(self.and(operands))
+            }
+            Node::Iff(left, right) => {
+                let (left, right) = (self.rebuilt(left, value, known), self.rebuilt(right, value, known));
+                *known.entry(condition.node()).or_insert(self.iff(left, right))
+            }
+        };
+        positive.negated_if(condition.is_negated())
+    }
+
+    /// Whether a product satisfies a condition.
+    pub fn holds(&self, condition: Condition, product: &Assignment) -> bool {
+        self.holds_with(condition, &|var| product.is_on(var))
+    }
+
+    /// As [`Self::holds`], for the product whose features are those that `is_on`.
+    pub fn holds_with(&self, condition: Condition, is_on: &impl Fn(Var) -> bool) -> bool {
+        self.holds_given(condition, is_on, &mut FxHashMap::default())
+    }
+
+    fn holds_given(
+        &self,
+        condition: Condition,
+        is_on: &impl Fn(Var) -> bool,
+        known: &mut FxHashMap<usize, bool>,
+    ) -> bool {
         // Shared operands are looked at once; a written test's condition has exponentially many ways down to them.
         let mut operand = |operand: Condition| match self.nodes[operand.node()] {
-            Node::Feature(var) => product.is_on(var) != operand.is_negated(),
+            Node::Feature(var) => is_on(var) != operand.is_negated(),
             _ => {
                 let value = known.get(&operand.node()).copied();
-                let value = value.unwrap_or_else(|| self.holds_given(Condition(operand.0 & !1), product, known));
+                let value = value.unwrap_or_else(|| self.holds_given(Condition(operand.0 & !1), is_on, known));
                 known.insert(operand.node(), value);
                 value != operand.is_negated()
             }
         };
         let value = match &self.nodes[condition.node()] {
             Node::True => true,
-            Node::Feature(var) => product.is_on(*var),
+            Node::Feature(var) => is_on(*var),
             Node::And(operands) => operands.iter().all(|&each| operand(each)),
             Node::Iff(left, right) => operand(*left) == operand(*right),
         };

@@ -15,6 +15,7 @@ mod show;
 mod simplify;
 mod solver;
 mod tree;
+mod update;
 mod work;
 
 pub use analysis::{Analysis, Finding, Findings, analyze, analyze_where, explain_findings};
@@ -31,4 +32,5 @@ pub use show::{show, summarize};
 pub use simplify::Simplifier;
 pub use solver::{Answer, Solver};
 pub use tree::{MOST_READINGS, Tree};
+pub use update::{MOST_AUXILIARY, Updates};
 pub use work::{Budget, Observer, Unobserved};

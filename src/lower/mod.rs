@@ -2,6 +2,7 @@
 
 mod entity;
 mod machine;
+mod net;
 
 use cranelift_entity::PrimaryMap;
 
@@ -13,5 +14,6 @@ pub fn lower(id: MachineId, machines: &PrimaryMap<MachineId, Machine>, condition
     match &machines[id].body {
         Body::States => machine::lower_machine(id, machines, conditions),
         Body::Entity(entity) => entity::lower_entity((id, entity), machines, conditions),
+        Body::Net(_) => net::lower_net(id, machines, conditions),
     }
 }

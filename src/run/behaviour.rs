@@ -50,6 +50,10 @@ struct EveryChoice<'a> {
 }
 
 impl Chooser for EveryChoice<'_> {
+    fn given(&mut self, condition: Condition, values: &[crate::logic::Lit]) -> Condition {
+        self.product.given(condition, values)
+    }
+
     fn has(&mut self, condition: Condition) -> bool {
         self.product.has(condition)
     }
@@ -88,7 +92,7 @@ impl<'a> Behaviour<'a> {
     }
 
     pub(super) fn describe(&self, state: &State) -> SmolStr {
-        self.subject.model.name_of(&state.tokens)
+        self.stepper.name(state)
     }
 
     pub(super) fn variables(&self, state: &State) -> Vec<(&SmolStr, Value)> {
@@ -158,6 +162,7 @@ impl<'a> Behaviour<'a> {
             to: self.describe(&taken.to),
             via: Some(model.rules[via].name.clone()),
             also: taken.rules().skip(1).map(|rule| model.rules[rule].name.clone()).collect(),
+            act: crate::suite::firing(model, via),
             ..Step::default()
         };
         Some(Move { step: Arc::new(step), to: taken.to })

@@ -71,6 +71,8 @@ codes! {
     Nondeterminism = "W014",
     DroppedTest = "W015",
     CheckUnfinished = "W016",
+    InvalidReconfiguration = "W020",
+    Unbounded = "W021",
 }
 
 impl Code {

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::{Output, Step, Wait};
+use super::{Output, Step, Wait, firing};
 use crate::explore::{Edge, EdgeId, Graph};
 use crate::goals::{GoalId, Goals, Scope};
 use crate::ir::{ActionId, Model, PlaceId, Source};
@@ -115,7 +115,12 @@ impl<'a> Steps<'a> {
                     .zip(1..)
                     .map(|(name, message)| Output { name: name.clone(), args: arguments(message) })
                     .collect(),
+                act: match edge.rules.first() {
+                    Some(&rule) => firing(model, rule),
+                    None => edge.input.and_then(|input| super::net::refusal(model, input)),
+                },
                 unspecified: edge.is_refusal()
+                    && graph.net.is_none()
                     && self
                         .offered
                         .get_or_init(|| offered(model))

@@ -1,0 +1,289 @@
+//! Ways to every move of a net that has too many states to list.
+//!
+//! Products are chosen one after another, each to meet the needs of as many open moves as it can. In each, a walk goes on
+//! to the nearest open move for as long as small searches find one, and then starts again. What no walk gets to is left
+//! to one deep search.
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use fixedbitset::FixedBitSet;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::search::{Aim, Searcher};
+use super::space::MoveId;
+use super::stubborn::Relations;
+use super::{Marking, Space};
+use crate::explore::{Exploration, Purpose};
+use crate::logic::{Assignment, Condition, Lit};
+
+/// The states that a search may visit: right around a walk, towards one move from there, and from the start.
+const AROUND: usize = 30;
+const ONWARD: usize = 1_500;
+const AFRESH: usize = 10_000;
+/// At effort 1, the work of all walks, of trying for shorter ones, and of all deep searches.
+const WALKING: usize = 1_500_000_000;
+const SHORTENING: usize = 60_000_000;
+const DIGGING: usize = 4_000_000_000;
+
+/// A product, and each move's condition in it.
+type Player = (Assignment, PrimaryMap<MoveId, Condition>);
+
+struct Guide<'g, 'a> {
+    space: &'g mut Space<'a>,
+    relations: Relations,
+    rng: fastrand::Rng,
+    walking: usize,
+    digging: usize,
+}
+
+pub(super) fn walk_to_every_move(space: &mut Space) {
+    let effort = space.exploration.most_nodes.div_ceil(Exploration::MOST_NODES);
+    let (relations, rng) = (Relations::new(space), fastrand::Rng::with_seed(space.exploration.seed));
+    let mut open = FixedBitSet::with_capacity(space.moves.len());
+    open.insert_range(..);
+    let mut guide = Guide { space, relations, rng, walking: WALKING * effort, digging: DIGGING * effort };
+    for product in guide.space.exploration.products {
+        let (player, mut open) = (guide.player(product.clone()), open.clone());
+        let hard = guide.walk(&player, &mut open);
+        guide.dig(&player, hard, &mut open);
+    }
+    if guide.space.exploration.products.is_empty() {
+        for (player, hard) in guide.walk_in_new_products(&mut open) {
+            guide.dig(&player, hard, &mut open);
+        }
+    }
+    if guide.space.exploration.pairs {
+        add_pairs(guide.space);
+    }
+}
+
+impl Guide<'_, '_> {
+    /// Gives each product with the moves that it may yet have a way to.
+    fn walk_in_new_products(&mut self, open: &mut FixedBitSet) -> Vec<(Player, FixedBitSet)> {
+        /// So many products in a row may add nothing.
+        const PATIENCE: usize = 8;
+        let (mut walked, mut tried, mut idle) = (Vec::new(), FxHashSet::default(), 0);
+        while !open.is_clear() && idle < PATIENCE {
+            let before = open.count_ones(..);
+            let player = self.product_for(open, walked.is_empty()).map(|product| self.player(product));
+            let values =
+                |(product, _): &Player| self.space.game.net.dynamic.iter().map(|&var| product.is_on(var)).collect_vec();
+            if let Some(player) = player.filter(|player| tried.insert((player.1.clone(), values(player)))) {
+                let hard = self.walk(&player, open);
+                walked.push((player, hard));
+            }
+            idle = if open.count_ones(..) < before { 0 } else { idle + 1 };
+        }
+        walked
+    }
+
+    fn need(&self, id: MoveId) -> Condition {
+        if self.space.moves[id].fires() { self.space.needs[self.space.moves[id].rule] } else { Condition::TRUE }
+    }
+
+    fn product_for(&mut self, open: &FixedBitSet, is_first: bool) -> Option<Assignment> {
+        let mut moves = open.ones().map(MoveId::new).collect_vec();
+        self.rng.shuffle(&mut moves);
+        moves.sort_by_key(|&id| !self.space.moves[id].fires());
+        // A condition that holds at the start is likely to hold later.
+        let wishes =
+            moves.iter().map(|&id| self.need(id)).chain(moves.iter().map(|&id| self.space.moves[id].condition));
+        let given = [self.space.exploration.within, self.space.game.model.guard.condition];
+        let wishes = given.into_iter().chain(wishes).unique().collect_vec();
+        let Space { configurator, conditions, exploration, .. } = &mut *self.space;
+        let given = given.iter().flat_map(|&given| configurator.assumptions(conditions, given)).collect_vec();
+        let wishes = wishes.into_iter().map(|wish| configurator.assumptions(conditions, wish)).collect_vec();
+        // What is not asked for is on at first, since more features open more ways, and later left to chance.
+        let others = exploration.features.features.keys().map(|var| vec![var.is(is_first || self.rng.bool())]);
+        configurator.propagator.undo_to(0);
+        let mut granted: Vec<Lit> =
+            wishes.into_iter().chain(others).filter(|wish| configurator.propagator.assume(wish)).flatten().collect();
+        loop {
+            match configurator.solve(&[&given[..], &granted].concat()) {
+                crate::logic::Answer::Unsat(core) => {
+                    _ = granted.remove(granted.iter().rposition(|lit| core.contains(lit))?)
+                }
+                answer => return Some(answer.model()?.truncated(exploration.features.features.len())),
+            }
+        }
+    }
+
+    fn player(&mut self, product: Assignment) -> Player {
+        let Space { game, conditions, moves, .. } = &mut *self.space;
+        let value = |feature| game.slot_of(feature).is_none().then(|| product.is_on(feature));
+        let allowed = moves.values().map(|each| conditions.with_values(each.condition, &value)).collect();
+        (product, allowed)
+    }
+
+    /// Takes the moves that a product's walks make out of `open`, and gives those for which a search gave up.
+    fn walk(&mut self, player: &Player, open: &mut FixedBitSet) -> FixedBitSet {
+        const MOST_ROUNDS: usize = 24;
+        let holds = self.space.conditions.evaluate(std::slice::from_ref(&player.0));
+        let mut hard = open.clone();
+        open.ones()
+            .map(MoveId::new)
+            .for_each(|id| hard.set(id.index(), holds(self.need(id)) != 0 && player.1[id] != Condition::FALSE));
+        let (repeatable, searcher) =
+            (self.relations.repeatable(self.space), Searcher::new(self.space, &self.relations, player));
+        let mut walker = Walker { searcher, repeatable, rng: &mut self.rng, room: self.walking / 2, never: Vec::new() };
+        let mut best = walker.tests(hard.clone());
+        let (mut made, spent) = (FixedBitSet::with_capacity(open.len()), walker.searcher.work);
+        made.extend(best.iter().flatten().map(|id| id.index()));
+        let steps = |tests: &[Vec<MoveId>]| tests.iter().map(Vec::len).sum::<usize>();
+        for _ in 0..(SHORTENING / spent.max(1)).min(if walker.searcher.space.exploration.purpose == Purpose::Findings {
+            0
+        } else {
+            MOST_ROUNDS
+        }) {
+            let tests = walker.tests(&made & &hard);
+            let others: FxHashSet<&MoveId> = tests.iter().flatten().collect();
+            if steps(&tests) < steps(&best) && made.intersection(&hard).all(|id| others.contains(&MoveId::new(id))) {
+                best = tests;
+            }
+        }
+        let Walker { never, searcher: Searcher { work, .. }, .. } = walker;
+        self.walking = self.walking.saturating_sub(work);
+        best.iter().for_each(|test| self.space.keep(test));
+        open.difference_with(&made);
+        never.iter().for_each(|id| hard.remove(id.index()));
+        self.rule_out(never, open);
+        hard
+    }
+
+    fn dig(&mut self, player: &Player, mut hard: FixedBitSet, open: &mut FixedBitSet) {
+        hard.intersect_with(open);
+        self.space.moves.iter().filter(|(_, each)| !each.fires()).for_each(|(id, _)| hard.remove(id.index()));
+        if hard.is_clear() {
+            return;
+        }
+        let mut searcher = Searcher::new(self.space, &self.relations, player);
+        // Where features matter, another product may have a way, so some of the work is saved for it.
+        let share = if self.space.is_featureless() { self.digging } else { self.digging / 16 };
+        let found = searcher.search(&self.space.marking(0), Aim::Each(&hard), share / searcher.cost(1));
+        let tests = found.paths.into_iter().map(|path| ended(&mut searcher, path)).collect_vec();
+        self.digging = self.digging.saturating_sub(searcher.work);
+        tests.iter().for_each(|test| self.space.keep(test));
+        tests.iter().flatten().for_each(|id| open.remove(id.index()));
+        if found.is_exhaustive {
+            self.rule_out(hard.intersection(open).map(MoveId::new).collect(), open);
+        }
+    }
+
+    /// What one product provably never does, none does, if features make no difference.
+    fn rule_out(&mut self, never: Vec<MoveId>, open: &mut FixedBitSet) {
+        if self.space.is_featureless() {
+            for id in never {
+                self.space.needs[self.space.moves[id].rule] = Condition::FALSE;
+                open.remove(id.index());
+            }
+        }
+    }
+}
+
+struct Walker<'s, 'a> {
+    searcher: Searcher<'s, 'a>,
+    repeatable: FixedBitSet,
+    rng: &'s mut fastrand::Rng,
+    room: usize,
+    /// The moves that it is proved that this product never makes.
+    never: Vec<MoveId>,
+}
+
+impl Walker<'_, '_> {
+    fn tests(&mut self, mut open: FixedBitSet) -> Vec<Vec<MoveId>> {
+        let (space, mut tests, mut too_far) = (self.searcher.space, Vec::new(), FixedBitSet::with_capacity(open.len()));
+        let longest = space.exploration.max_steps.map_or(usize::MAX, |steps| steps as usize);
+        loop {
+            let (mut marking, mut path, mut passed) =
+                (space.marking(0), Vec::new(), FixedBitSet::with_capacity(open.len()));
+            while let Some(way) =
+                self.next(&marking, &open, if path.is_empty() { &mut too_far } else { &mut passed }, path.is_empty())
+                && (path.is_empty() || path.len() + way.len() <= longest)
+            {
+                way.iter().for_each(|id| open.remove(id.index()));
+                play(space, &mut marking, &way);
+                path.extend(way);
+            }
+            if path.is_empty() {
+                return tests;
+            }
+            tests.push(ended(&mut self.searcher, path));
+        }
+    }
+
+    /// A way to an open move. Those that a search does not find are added to `missed`, and not sought again.
+    fn next(
+        &mut self,
+        from: &Marking,
+        open: &FixedBitSet,
+        missed: &mut FixedBitSet,
+        is_start: bool,
+    ) -> Option<Vec<MoveId>> {
+        let (enabled, searcher) = (self.searcher.enabled(from), &mut self.searcher);
+        let mut levels = None;
+        for wanted in [open & &self.repeatable, open.clone()].into_iter().filter(|wanted| !wanted.is_clear()) {
+            if let Some(id) = self.rng.choice(enabled.iter().filter(|id| wanted.contains(id.index())).collect_vec()) {
+                return Some(vec![*id]);
+            } else if searcher.work > self.room {
+                continue;
+            } else if let Some(path) = searcher.search(from, Aim::Nearest(&wanted), AROUND).paths.pop() {
+                return Some(path);
+            }
+            let levels = levels.get_or_insert_with(|| searcher.relations.levels(searcher.space, from));
+            let targets =
+                wanted.difference(missed).map(MoveId::new).filter_map(|id| Some((levels[id]?, self.rng.u32(..), id)));
+            for (_, _, target) in targets.sorted() {
+                let states = if searcher.work > self.room {
+                    0
+                } else if is_start {
+                    AFRESH
+                } else {
+                    ONWARD
+                };
+                let mut found = searcher.search(from, Aim::Towards(target, &wanted), states);
+                if let Some(path) = found.paths.pop() {
+                    return Some(path);
+                }
+                missed.insert(target.index());
+                self.never.extend((is_start && found.is_exhaustive).then_some(target));
+            }
+        }
+        None
+    }
+}
+
+fn play(space: &Space, marking: &mut Marking, path: &[MoveId]) {
+    let rules = path.iter().map(|&id| &space.moves[id]).filter(|each| each.fires()).map(|each| each.rule);
+    // A place that overflows spoils the marking, so nothing is fired after that.
+    if rules.into_iter().try_for_each(|rule| space.game.fire(marking, rule)).is_none() {
+        marking.0.fill(0);
+    }
+}
+
+/// A path, carried on to a dead marking if one is found.
+fn ended(searcher: &mut Searcher, path: Vec<MoveId>) -> Vec<MoveId> {
+    let mut marking = searcher.space.marking(0);
+    play(searcher.space, &mut marking, &path);
+    let rest = [false, true]
+        .into_iter()
+        .find_map(|is_greedy| searcher.search(&marking, Aim::Dead { is_greedy }, ONWARD).paths.pop());
+    [path, rest.unwrap_or_default()].concat()
+}
+
+/// Adds, from each state that is kept, every two firings that have not yet followed each other.
+fn add_pairs(space: &mut Space) {
+    let mut pairs = FxHashSet::default();
+    for state in 0..space.states.len() {
+        let marking = space.marking(state);
+        for (first, condition) in space.options(&marking) {
+            let mut between = marking.clone();
+            play(space, &mut between, &[first]);
+            for (second, also) in space.options(&between) {
+                let both = space.conditions.and([condition, also]);
+                if space.is_possible(both) && pairs.insert((first, second, both)) {
+                    space.advance(state, &marking, first).and_then(|middle| space.advance(middle, &between, second));
+                }
+            }
+        }
+    }
+}

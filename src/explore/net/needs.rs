@@ -1,0 +1,94 @@
+//! What a product must satisfy for a rule of a net ever to fire, worked out without visiting a state.
+//!
+//! A rule needs the part of its condition that no firing can make true, and a token on each place that it takes from. A
+//! place needs one at the start, or a rule that adds one. Starting from "anything that the arcs allow", each round of
+//! putting those into each other is a condition that still holds of every product in which the rule fires.
+
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::Space;
+use super::stubborn::Relations;
+use crate::explore::{Edge, Graph, Node, NodeId};
+use crate::ir::{Model, PlaceId, RuleId};
+use crate::logic::{Condition, Conditions, Lit, Shape};
+
+const MOST_ROUNDS: usize = 32;
+
+pub(super) fn of_rules(space: &mut Space) -> PrimaryMap<RuleId, Condition> {
+    let net = space.game.net;
+    let set: FxHashSet<Lit> = net.firings.values().flat_map(|firing| &firing.update).copied().collect();
+    let levels = Relations::new(space).levels(space, &space.marking(0));
+    let mut own: PrimaryMap<RuleId, Condition> = net.firings.keys().map(|_| Condition::FALSE).collect();
+    for rule in space.moves.iter().filter(|&(id, each)| each.fires() && levels[id].is_some()).map(|(_, each)| each.rule)
+    {
+        let conditions = &mut *space.conditions;
+        let lasts = |&conjunct: &Condition| match conditions.shape(conjunct) {
+            Shape::Literal(value) => !set.contains(&value),
+            _ => conditions.features_in(conjunct).into_iter().all(|feature| space.game.slot_of(feature).is_none()),
+        };
+        let lasting = conditions.conjuncts(space.game.model.rules[rule].condition).filter(lasts).collect_vec();
+        own[rule] = conditions.and(lasting);
+    }
+    let mut needs = own.clone();
+    for _ in 0..MOST_ROUNDS {
+        let marked = of_places(space.game.model, &needs, space.conditions);
+        let round = |(rule, &own): (RuleId, &Condition)| {
+            space.conditions.and(net.firings[rule].takes.iter().map(|&(place, _)| marked[place]).chain([own]))
+        };
+        let next = own.iter().map(round).collect();
+        if std::mem::replace(&mut needs, next) == needs {
+            break;
+        }
+    }
+    needs
+}
+
+fn of_places(
+    model: &Model,
+    needs: &PrimaryMap<RuleId, Condition>,
+    conditions: &mut Conditions,
+) -> PrimaryMap<PlaceId, Condition> {
+    let mut ways = SecondaryMap::<PlaceId, Vec<Condition>>::new();
+    model.initial.iter().for_each(|&place| ways[place].push(Condition::TRUE));
+    for (id, rule) in model.rules.iter() {
+        rule.give.iter().filter(|place| !rule.take.contains(place)).for_each(|&place| ways[place].push(needs[id]));
+    }
+    model.places.keys().map(|place| conditions.or(ways[place].iter().copied())).collect()
+}
+
+impl Graph {
+    /// A root with a loop for each rule and an edge to each place, in the products that satisfy their needs.
+    pub(in crate::explore) fn of_needs(
+        model: &Model,
+        needs: &PrimaryMap<RuleId, Condition>,
+        conditions: &mut Conditions,
+    ) -> Self {
+        let (mut graph, from) = (Self::empty(model, conditions), Self::initial());
+        let node = |tokens: &[PlaceId]| Node {
+            name: model.name_of(tokens),
+            tokens: tokens.into(),
+            is_final: true,
+            ends_if: Condition::TRUE,
+        };
+        let edge = |to: NodeId, condition: Condition, rules: &[RuleId]| Edge {
+            from,
+            to,
+            condition,
+            input: None,
+            outputs: Vec::new(),
+            rules: rules.into(),
+            values: None,
+        };
+        graph.nodes.push(node(&[]));
+        graph.edges.extend(needs.iter().map(|(rule, &condition)| edge(from, condition, &[rule])));
+        for (place, &condition) in of_places(model, needs, conditions).iter() {
+            graph.edges.push(edge(NodeId::new(1 + place.index()), condition, &[]));
+            graph.nodes.push(node(&[place]));
+        }
+        graph.leaving.push(graph.edges.keys());
+        model.places.keys().for_each(|_| _ = graph.leaving.push([]));
+        graph
+    }
+}
