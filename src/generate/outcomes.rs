@@ -64,7 +64,7 @@ impl Outcomes<'_> {
             ]
         });
         let beyond_graph = |goal: GoalId| {
-            dead.as_ref().map(|dead| match dead.iter().position(|dead| dead.rules_out(self.goals.list[goal], self.goals)) {
+            dead.as_ref().map(|dead| match dead.iter().position(|dead| dead.rules_out(self.goals.list[goal], self.job.model)) {
             Some(0) => Outcome::Infeasible { reason: "no product can get there, whatever its data".into() },
             Some(_) => Outcome::Excluded { reason: ruled_out.clone() },
             None if self.goals.graph.has_all_allowed && self.survey.refuted.contains_key(&goal) => Outcome::Excluded { reason: ruled_out.clone() },

@@ -143,7 +143,7 @@ impl<'a> Goals<'a> {
         let shortfalls = all
             .into_iter()
             .chain(on_tracks)
-.chain(of_landmarks)
+            .chain(of_landmarks)
             .filter_map(|(criterion, shortfall)| Some((criterion, shortfall?)))
             .collect();
         let mut list = Vec::new();

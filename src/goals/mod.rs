@@ -6,13 +6,13 @@ mod course;
 mod goal;
 mod paths;
 mod scope;
-mod tracks;
 mod traces;
+mod tracks;
 
 pub use counters::Counters;
 pub use course::{Course, Leg, LegId, Move, Side, Spot};
 pub use goal::{Goal, GoalId, Goals, Inclusion};
 pub use paths::{Listing, Shortfall};
 pub use scope::{Limits, Scope};
-pub use tracks::Tracks;
 pub use traces::Traces;
+pub use tracks::Tracks;

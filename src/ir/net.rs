@@ -13,6 +13,8 @@ pub struct Net {
     pub firings: PrimaryMap<RuleId, Firing>,
     /// The features that some rule sets, in order.
     pub dynamic: Vec<Var>,
+    /// The values that they are set to, in order.
+    pub set: Vec<Lit>,
 }
 
 /// What a rule needs and does. Each place is in each list at most once.

@@ -62,8 +62,8 @@ pub fn lower_net(id: MachineId, machines: &PrimaryMap<MachineId, Machine>, condi
             net.firings.push(firing);
         }
     }
-    let updates = net.firings.values().flat_map(|firing| &firing.update);
-    net.dynamic = updates.map(|value| value.var()).sorted().dedup().collect();
+    net.set = net.firings.values().flat_map(|firing| &firing.update).copied().sorted().dedup().collect();
+    net.dynamic = net.set.iter().map(|value| value.var()).dedup().collect();
     let (condition, invariants) = (Condition::TRUE, Vec::new());
     model.parts.push(Part { owner: id, condition, first_place: 0, first_variable: 0, first_timer: 0, invariants });
     model.initial = net.initial.keys().filter(|&place| net.initial[place] > 0).collect();

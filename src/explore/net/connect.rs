@@ -48,7 +48,7 @@ impl Space<'_> {
         self.end_in_dead_markings(&mut graph, &facts.dead_if);
         Graph {
             net: Some(Box::new(NetFacts {
-                needs: self.needs,
+                needs: self.needs_of_rules(),
                 pump: self.pump,
                 has_unlisted_changes: self.has_unlisted_changes,
                 ..facts

@@ -34,14 +34,19 @@ struct Guide<'g, 'a> {
     rng: fastrand::Rng,
     walking: usize,
     digging: usize,
+    /// How often a move has been ruled out for some products.
+    lessons: usize,
 }
 
 pub(super) fn walk_to_every_move(space: &mut Space) {
     let effort = space.exploration.most_nodes.div_ceil(Exploration::MOST_NODES);
     let (relations, rng) = (Relations::new(space), fastrand::Rng::with_seed(space.exploration.seed));
     let mut open = FixedBitSet::with_capacity(space.moves.len());
-    open.insert_range(..);
-    let mut guide = Guide { space, relations, rng, walking: WALKING * effort, digging: DIGGING * effort };
+    let mut guide = Guide { space, relations, rng, walking: WALKING * effort, digging: DIGGING * effort, lessons: 0 };
+    for id in guide.space.moves.keys() {
+        let hope = guide.space.conditions.and([guide.space.needs[id], guide.space.exploration.within]);
+        open.set(id.index(), guide.space.is_possible(hope));
+    }
     for product in guide.space.exploration.products {
         let (player, mut open) = (guide.player(product.clone()), open.clone());
         let hard = guide.walk(&player, &mut open);
@@ -62,9 +67,11 @@ impl Guide<'_, '_> {
     fn walk_in_new_products(&mut self, open: &mut FixedBitSet) -> Vec<(Player, FixedBitSet)> {
         /// So many products in a row may add nothing.
         const PATIENCE: usize = 8;
+        /// And so many in all may only show where a move is not to be found.
+        const MOST_LESSONS: usize = 256;
         let (mut walked, mut tried, mut idle) = (Vec::new(), FxHashSet::default(), 0);
         while !open.is_clear() && idle < PATIENCE {
-            let before = open.count_ones(..);
+            let before = (open.count_ones(..), self.lessons.min(MOST_LESSONS));
             let player = self.product_for(open, walked.is_empty()).map(|product| self.player(product));
             let values =
                 |(product, _): &Player| self.space.game.net.dynamic.iter().map(|&var| product.is_on(var)).collect_vec();
@@ -72,13 +79,9 @@ impl Guide<'_, '_> {
                 let hard = self.walk(&player, open);
                 walked.push((player, hard));
             }
-            idle = if open.count_ones(..) < before { 0 } else { idle + 1 };
+            idle = if (open.count_ones(..), self.lessons.min(MOST_LESSONS)) == before { idle + 1 } else { 0 };
         }
         walked
-    }
-
-    fn need(&self, id: MoveId) -> Condition {
-        if self.space.moves[id].fires() { self.space.needs[self.space.moves[id].rule] } else { Condition::TRUE }
     }
 
     fn product_for(&mut self, open: &FixedBitSet, is_first: bool) -> Option<Assignment> {
@@ -87,7 +90,7 @@ impl Guide<'_, '_> {
         moves.sort_by_key(|&id| !self.space.moves[id].fires());
         // A condition that holds at the start is likely to hold later.
         let wishes =
-            moves.iter().map(|&id| self.need(id)).chain(moves.iter().map(|&id| self.space.moves[id].condition));
+            moves.iter().map(|&id| self.space.needs[id]).chain(moves.iter().map(|&id| self.space.moves[id].condition));
         let given = [self.space.exploration.within, self.space.game.model.guard.condition];
         let wishes = given.into_iter().chain(wishes).unique().collect_vec();
         let Space { configurator, conditions, exploration, .. } = &mut *self.space;
@@ -122,7 +125,7 @@ impl Guide<'_, '_> {
         let mut hard = open.clone();
         open.ones()
             .map(MoveId::new)
-            .for_each(|id| hard.set(id.index(), holds(self.need(id)) != 0 && player.1[id] != Condition::FALSE));
+            .for_each(|id| hard.set(id.index(), holds(self.space.needs[id]) != 0 && player.1[id] != Condition::FALSE));
         let (repeatable, searcher) =
             (self.relations.repeatable(self.space), Searcher::new(self.space, &self.relations, player));
         let mut walker = Walker { searcher, repeatable, rng: &mut self.rng, room: self.walking / 2, never: Vec::new() };
@@ -145,8 +148,10 @@ impl Guide<'_, '_> {
         self.walking = self.walking.saturating_sub(work);
         best.iter().for_each(|test| self.space.keep(test));
         open.difference_with(&made);
-        never.iter().for_each(|id| hard.remove(id.index()));
-        self.rule_out(never, open);
+        for (id, asked) in never {
+            hard.remove(id.index());
+            self.rule_out(&[id], (player, &asked), open);
+        }
         hard
     }
 
@@ -159,24 +164,45 @@ impl Guide<'_, '_> {
         let mut searcher = Searcher::new(self.space, &self.relations, player);
         // Where features matter, another product may have a way, so some of the work is saved for it.
         let share = if self.space.is_featureless() { self.digging } else { self.digging / 16 };
-        let found = searcher.search(&self.space.marking(0), Aim::Each(&hard), share / searcher.cost(1));
+        let found = searcher.search(&searcher.start(), Aim::Each(&hard), share / searcher.cost(1));
         let tests = found.paths.into_iter().map(|path| ended(&mut searcher, path)).collect_vec();
         self.digging = self.digging.saturating_sub(searcher.work);
         tests.iter().for_each(|test| self.space.keep(test));
         tests.iter().flatten().for_each(|id| open.remove(id.index()));
         if found.is_exhaustive {
-            self.rule_out(hard.intersection(open).map(MoveId::new).collect(), open);
+            self.rule_out(&hard.intersection(open).map(MoveId::new).collect_vec(), (player, &found.asked), open);
         }
     }
 
-    /// What one product provably never does, none does, if features make no difference.
-    fn rule_out(&mut self, never: Vec<MoveId>, open: &mut FixedBitSet) {
-        if self.space.is_featureless() {
-            for id in never {
-                self.space.needs[self.space.moves[id].rule] = Condition::FALSE;
-                open.remove(id.index());
+    /// What one product provably never does, none does that is like it in the conditions that were `asked`.
+    fn rule_out(&mut self, never: &[MoveId], ((product, _), asked): (&Player, &FixedBitSet), open: &mut FixedBitSet) {
+        let Space { conditions, configurator, moves, needs, exploration, game, .. } = &mut *self.space;
+        let mut alike = Vec::new();
+        for each in asked.ones().map(|id| &moves[MoveId::new(id)]) {
+            let conjuncts =
+                conditions.conjuncts(each.condition).map(|conjunct| (conjunct, conditions.features_in(conjunct)));
+            let (lasting, changing): (Vec<_>, Vec<_>) =
+                conjuncts.partition(|(_, named)| named.iter().all(|&feature| game.slot_of(feature).is_none()));
+            let lasting = conditions.and(lasting.into_iter().map(|(conjunct, _)| conjunct));
+            // A product that allows less finds no more, so only what holds a move back must stay as it is.
+            if conditions.holds(lasting, product) {
+                alike.extend(
+                    changing
+                        .into_iter()
+                        .flat_map(|(_, named)| named)
+                        .map(|var| conditions.literal(var.is(product.is_on(var)))),
+                );
+            } else {
+                alike.push(!lasting);
             }
         }
+        let alike = conditions.and(alike);
+        for &id in never {
+            needs[id] = conditions.and([needs[id], !alike]);
+            let hope = conditions.and([needs[id], exploration.within]);
+            open.set(id.index(), open.contains(id.index()) && !configurator.find(conditions, hope).is_unsat());
+        }
+        self.lessons += never.len();
     }
 }
 
@@ -185,8 +211,8 @@ struct Walker<'s, 'a> {
     repeatable: FixedBitSet,
     rng: &'s mut fastrand::Rng,
     room: usize,
-    /// The moves that it is proved that this product never makes.
-    never: Vec<MoveId>,
+    /// The moves that it is proved that this product never makes, each with those whose conditions that rests on.
+    never: Vec<(MoveId, FixedBitSet)>,
 }
 
 impl Walker<'_, '_> {
@@ -195,7 +221,7 @@ impl Walker<'_, '_> {
         let longest = space.exploration.max_steps.map_or(usize::MAX, |steps| steps as usize);
         loop {
             let (mut marking, mut path, mut passed) =
-                (space.marking(0), Vec::new(), FixedBitSet::with_capacity(open.len()));
+                (self.searcher.start(), Vec::new(), FixedBitSet::with_capacity(open.len()));
             while let Some(way) =
                 self.next(&marking, &open, if path.is_empty() { &mut too_far } else { &mut passed }, path.is_empty())
                 && (path.is_empty() || path.len() + way.len() <= longest)
@@ -230,8 +256,10 @@ impl Walker<'_, '_> {
                 return Some(path);
             }
             let levels = levels.get_or_insert_with(|| searcher.relations.levels(searcher.space, from));
+            // From the start, a move that the arcs put out of reach is still searched for, since that proves it.
+            let level = |id: MoveId| levels[id].or(is_start.then_some(u32::MAX));
             let targets =
-                wanted.difference(missed).map(MoveId::new).filter_map(|id| Some((levels[id]?, self.rng.u32(..), id)));
+                wanted.difference(missed).map(MoveId::new).filter_map(|id| Some((level(id)?, self.rng.u32(..), id)));
             for (_, _, target) in targets.sorted() {
                 let states = if searcher.work > self.room {
                     0
@@ -245,7 +273,7 @@ impl Walker<'_, '_> {
                     return Some(path);
                 }
                 missed.insert(target.index());
-                self.never.extend((is_start && found.is_exhaustive).then_some(target));
+                self.never.extend((is_start && found.is_exhaustive).then_some((target, found.asked)));
             }
         }
         None
@@ -262,7 +290,7 @@ fn play(space: &Space, marking: &mut Marking, path: &[MoveId]) {
 
 /// A path, carried on to a dead marking if one is found.
 fn ended(searcher: &mut Searcher, path: Vec<MoveId>) -> Vec<MoveId> {
-    let mut marking = searcher.space.marking(0);
+    let mut marking = searcher.start();
     play(searcher.space, &mut marking, &path);
     let rest = [false, true]
         .into_iter()

@@ -8,7 +8,8 @@ use super::Space;
 use super::space::{MoveId, MoveKind};
 use crate::check::Criterion;
 use crate::explore::{EdgeId, Graph, NodeId};
-use crate::ir::{RuleId, ids};
+use crate::ir::ids;
+use crate::logic::Condition;
 
 ids! { LandmarkId, }
 
@@ -19,8 +20,8 @@ pub struct Landmark {
     pub name: String,
     pub nodes: Vec<NodeId>,
     pub edges: Vec<EdgeId>,
-    /// If there are any, it takes one of these to fire.
-    pub rules: Vec<RuleId>,
+    /// A condition that every product satisfies that can cover it, also beyond the graph.
+    pub needs: Condition,
 }
 
 impl Landmark {
@@ -37,15 +38,21 @@ impl Landmark {
 
 impl Space<'_> {
     /// `moves` has the move of each edge.
-    pub(super) fn landmarks(&self, graph: &Graph, moves: &[(EdgeId, MoveId)]) -> PrimaryMap<LandmarkId, Landmark> {
+    pub(super) fn landmarks(&mut self, graph: &Graph, moves: &[(EdgeId, MoveId)]) -> PrimaryMap<LandmarkId, Landmark> {
         let (model, mut all) = (self.game.model, PrimaryMap::new());
         let edges_of = moves.iter().map(|&(edge, id)| (id, edge)).into_group_map();
         for &criterion in self.exploration.criteria {
-            let new =
-                |name: String| Landmark { criterion, name, nodes: Vec::new(), edges: Vec::new(), rules: Vec::new() };
+            let new = |name: String| Landmark {
+                criterion,
+                name,
+                nodes: Vec::new(),
+                edges: Vec::new(),
+                needs: Condition::FALSE,
+            };
             let by_marking = |nodes: &[NodeId], edges: &[EdgeId], name| Landmark {
                 nodes: nodes.into(),
                 edges: edges.into(),
+                needs: Condition::TRUE,
                 ..new(name)
             };
             let mut named = IndexMap::<String, Landmark>::new();
@@ -67,19 +74,16 @@ impl Space<'_> {
                     }
                 }
                 Criterion::Actions => {
-                    for (rule, firing) in self.game.net.firings.iter() {
-                        for name in firing.actions().map(|call| call.name.to_string()) {
-                            named.entry(name.clone()).or_insert_with(|| new(name)).rules.push(rule);
-                        }
-                    }
+                    let names = self.game.net.firings.values().flat_map(|firing| firing.actions());
+                    named.extend(names.map(|call| (call.name.to_string(), new(call.name.to_string()))));
                 }
                 _ => {}
             }
-            for (id, each) in self.moves.iter() {
+            for id in self.moves.keys() {
                 for name in self.goals_of(criterion, id) {
                     let landmark = named.entry(name.clone()).or_insert_with(|| new(name));
                     landmark.edges.extend(edges_of.get(&id).into_iter().flatten());
-                    landmark.rules.extend(each.fires().then_some(each.rule));
+                    landmark.needs = self.conditions.or([landmark.needs, self.needs[id]]);
                 }
             }
             all.extend(named.into_values());

@@ -68,13 +68,13 @@ pub(super) fn graph(model: &Model, net: &Net, conditions: &mut Conditions, explo
         space.truncate(1);
         if space.spread(&bounds, room) {
             exploration.scripts.iter().for_each(|script| space.follow(script));
-            space.needs = needs::of_rules(&mut space);
+            space.work_out_needs();
             return Graph { is_whole: false, has_all_allowed: true, ..space.connect() };
         }
     }
     space.truncate(if needs_all { FIRST_STATES } else { 1 });
     exploration.scripts.iter().for_each(|script| space.follow(script));
-    space.needs = needs::of_rules(&mut space);
+    space.work_out_needs();
     guide::walk_to_every_move(&mut space);
     Graph { is_whole: false, ..space.connect() }
 }

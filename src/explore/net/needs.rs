@@ -6,30 +6,53 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 
-use super::Space;
 use super::stubborn::Relations;
+use super::{Game, Space};
 use crate::explore::{Edge, Graph, Node, NodeId};
 use crate::ir::{Model, PlaceId, RuleId};
-use crate::logic::{Condition, Conditions, Lit, Shape};
+use crate::logic::{Condition, Conditions, Shape};
 
 const MOST_ROUNDS: usize = 32;
 
-pub(super) fn of_rules(space: &mut Space) -> PrimaryMap<RuleId, Condition> {
+impl Space<'_> {
+    pub(super) fn work_out_needs(&mut self) {
+        let (of_rules, game) = (of_rules(self), self.game);
+        let marked = of_places(game.model, &of_rules, self.conditions);
+        for (id, each) in self.moves.iter() {
+            let tokens = game.model.rules[each.rule].take.iter().map(|&place| marked[place]);
+            let own = lasting(game, each.condition, self.conditions);
+            self.needs[id] =
+                self.conditions.and(tokens.chain([own]).chain(each.fires().then_some(of_rules[each.rule])));
+        }
+    }
+
+    pub(super) fn needs_of_rules(&mut self) -> PrimaryMap<RuleId, Condition> {
+        let mut needs: PrimaryMap<RuleId, Condition> = self.game.model.rules.keys().map(|_| Condition::FALSE).collect();
+        for (id, each) in self.moves.iter().filter(|(_, each)| each.fires()) {
+            needs[each.rule] = self.conditions.or([needs[each.rule], self.needs[id]]);
+        }
+        needs
+    }
+}
+
+/// The part of a condition that no firing can make true.
+fn lasting(game: Game, condition: Condition, conditions: &mut Conditions) -> Condition {
+    let lasts = |&conjunct: &Condition| match conditions.shape(conjunct) {
+        Shape::Literal(value) => game.net.set.binary_search(&value).is_err(),
+        _ => conditions.features_in(conjunct).into_iter().all(|feature| game.slot_of(feature).is_none()),
+    };
+    let lasting = conditions.conjuncts(condition).filter(lasts).collect_vec();
+    conditions.and(lasting)
+}
+
+fn of_rules(space: &mut Space) -> PrimaryMap<RuleId, Condition> {
     let net = space.game.net;
-    let set: FxHashSet<Lit> = net.firings.values().flat_map(|firing| &firing.update).copied().collect();
     let levels = Relations::new(space).levels(space, &space.marking(0));
     let mut own: PrimaryMap<RuleId, Condition> = net.firings.keys().map(|_| Condition::FALSE).collect();
     for rule in space.moves.iter().filter(|&(id, each)| each.fires() && levels[id].is_some()).map(|(_, each)| each.rule)
     {
-        let conditions = &mut *space.conditions;
-        let lasts = |&conjunct: &Condition| match conditions.shape(conjunct) {
-            Shape::Literal(value) => !set.contains(&value),
-            _ => conditions.features_in(conjunct).into_iter().all(|feature| space.game.slot_of(feature).is_none()),
-        };
-        let lasting = conditions.conjuncts(space.game.model.rules[rule].condition).filter(lasts).collect_vec();
-        own[rule] = conditions.and(lasting);
+        own[rule] = lasting(space.game, space.game.model.rules[rule].condition, space.conditions);
     }
     let mut needs = own.clone();
     for _ in 0..MOST_ROUNDS {

@@ -34,6 +34,8 @@ pub struct Found {
     pub paths: Vec<Vec<MoveId>>,
     /// Whether the search saw every state that matters, so that what it did not find is not there.
     pub is_exhaustive: bool,
+    /// The moves whose conditions had a say in it.
+    pub asked: FixedBitSet,
 }
 
 pub struct Searcher<'s, 'a> {
@@ -53,6 +55,13 @@ impl<'s, 'a> Searcher<'s, 'a> {
         (product, allowed): &'s (Assignment, PrimaryMap<MoveId, Condition>),
     ) -> Self {
         Self { space, relations, product, allowed, work: 0 }
+    }
+
+    /// The initial marking, with every dynamic feature set as the product has it.
+    pub fn start(&self) -> Marking {
+        let (game, mut marking) = (self.space.game, self.space.marking(0));
+        game.set(&mut marking, &game.net.dynamic.iter().map(|&var| var.is(self.product.is_on(var))).collect_vec());
+        marking
     }
 
     /// In order.
@@ -77,6 +86,8 @@ impl<'s, 'a> Searcher<'s, 'a> {
         let (mut marking, mut scratch, mut counts) = (from.clone(), Marking::default(), FxHashSet::default());
         let (mut found, mut met, mut bytes) =
             (Found { is_exhaustive: true, ..Found::default() }, FxHashSet::default(), 0);
+        found.asked.grow(self.space.moves.len());
+        found.asked.set_range(.., !matches!(aim, Aim::Towards(..)));
         while let Some(Reverse((_, _, state))) = queue.pop() {
             marking.load(&seen[state as usize]);
             let mut enabled = self.enabled(&marking);
@@ -101,7 +112,7 @@ impl<'s, 'a> Searcher<'s, 'a> {
                 return Found { is_exhaustive: false, ..found };
             }
             if let Aim::Towards(target, _) = aim {
-                self.work += self.relations.reduce(self.space, &marking, target, &mut enabled);
+                self.work += self.relations.reduce(self.space, (&marking, &mut enabled), target, &mut found.asked);
             }
             self.work += self.space.moves.len() + (1 + enabled.len()) * (50 + marking.0.len() / 2);
             for id in enabled.iter().copied().filter(|&id| self.space.moves[id].fires()) {

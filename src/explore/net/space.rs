@@ -1,6 +1,6 @@
 //! The states that a net's graph is made of, and the conditions on the moves between them.
 
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -49,7 +49,8 @@ pub struct Space<'a> {
     pub states: IndexSet<Packed, FxBuildHasher>,
     /// By state: the state and the move that first led to it.
     pub came: Vec<Option<(usize, MoveId)>>,
-    pub needs: PrimaryMap<RuleId, Condition>,
+    /// What a product must satisfy ever to make a move, as far as that is known.
+    pub needs: SecondaryMap<MoveId, Condition>,
     pub pump: Option<Pump>,
     /// Whether some rule's reconfigurations were too many to tell apart.
     pub has_unlisted_changes: bool,
@@ -71,7 +72,7 @@ impl<'a> Space<'a> {
             moves: PrimaryMap::new(),
             states: IndexSet::from_iter([start.packed()]),
             came: vec![None],
-            needs: PrimaryMap::new(),
+            needs: SecondaryMap::with_default(Condition::TRUE),
             pump: None,
             has_unlisted_changes: false,
             work: 0,

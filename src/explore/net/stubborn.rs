@@ -49,8 +49,15 @@ impl Relations {
         Self { slots, effects }
     }
 
-    /// Keeps of the `enabled` moves those in a stubborn set for `target`. Gives the work done.
-    pub fn reduce(&self, space: &Space, marking: &Marking, target: MoveId, enabled: &mut Vec<MoveId>) -> usize {
+    /// Keeps of the `enabled` moves those in a stubborn set for `target`. Those whose conditions had a say are added to
+    /// `asked`. Gives the work done.
+    pub fn reduce(
+        &self,
+        space: &Space,
+        (marking, enabled): (&Marking, &mut Vec<MoveId>),
+        target: MoveId,
+        asked: &mut FixedBitSet,
+    ) -> usize {
         let (mut members, mut open, mut work) = (FixedBitSet::with_capacity(space.moves.len()), vec![target], 0);
         members.insert(target.index());
         while let Some(id) = open.pop() {
@@ -63,7 +70,9 @@ impl Relations {
                 work += 1 + moves.len();
                 open.extend(moves.iter().filter(|other| !members.put(other.index())));
             };
-            match remedies.min_by_key(|moves| moves.len()) {
+            let remedy = remedies.min_by_key(|moves| moves.len());
+            asked.extend(remedy.is_none().then_some(id.index()));
+            match remedy {
                 Some(moves) => add(moves),
                 None if enabled.binary_search(&id).is_err() => {
                     space.moves[id].reads.iter().for_each(|&slot| add(&self.slots[slot].lowered_by))
