@@ -37,6 +37,9 @@ pub struct Arguments {
     /// How much later than the model says a timer may be seen to expire
     #[arg(long, value_name = "TIME", default_value = "100ms", value_parser = parse_duration)]
     slack: Duration,
+    /// How long to listen for a stray output at the end of an entity's test
+    #[arg(long, value_name = "TIME", default_value = "100ms", value_parser = parse_duration)]
+    settle: Duration,
     /// Run so many adapters at once
     #[arg(short, long, value_name = "N", default_value = "1")]
     jobs: NonZeroUsize,
@@ -113,7 +116,12 @@ pub fn run(arguments: &Arguments) -> Outcome {
         batches: &batches,
         sources: compiler.sources(),
         command: &arguments.adapter,
-        timing: Timing { timeout: arguments.timeout, slack: arguments.slack, scale: arguments.target.time_scale },
+        timing: Timing {
+            timeout: arguments.timeout,
+            slack: arguments.slack,
+            settle: arguments.settle,
+            scale: arguments.target.time_scale,
+        },
         jobs: arguments.jobs.get(),
         shrinks: !arguments.no_shrink,
         is_interrupted: &|| signalled.load(Ordering::Relaxed),

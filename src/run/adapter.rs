@@ -10,9 +10,8 @@ use rustix::event::PollFlags;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
 use super::lines::{LONGEST_LINE, Lines, NoLine, Patience};
-use super::protocol::{Answer, Reply, Request};
+use super::protocol::{Answer, Emission, Reply, Request};
 use crate::emit::Plain;
-use crate::suite::Output;
 
 /// More events than this before one answer are a flood.
 const MOST_EVENTS: usize = 10_000;
@@ -52,7 +51,7 @@ impl<'a> Adapter<'a> {
         &mut self,
         request: &Request,
         timeout: Duration,
-        mut on_event: impl FnMut(Output),
+        mut on_event: impl FnMut(Emission),
     ) -> Result<Answer, Trouble> {
         let until = Instant::now() + timeout;
         let was_sent = self.send(request, until)?;
@@ -69,7 +68,7 @@ impl<'a> Adapter<'a> {
     }
 
     /// The next event, if one comes in time. Without a time, only one that has been read already.
-    pub fn event(&mut self, until: Option<Instant>) -> Result<Option<Output>, Trouble> {
+    pub fn event(&mut self, until: Option<Instant>) -> Result<Option<Emission>, Trouble> {
         let reply = match until {
             Some(until) => self.reply(until)?,
             None => {

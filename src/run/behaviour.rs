@@ -7,6 +7,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use super::protocol::Emission;
+use super::talk::Underway;
 use super::timing::Window;
 use crate::check::timeout_of;
 use crate::emit::Subject;
@@ -24,11 +26,16 @@ pub enum Cue {
     Input(SmolStr, Vec<serde_json::Value>),
     Timeout(SmolStr),
     Internal,
+    /// The inputs and timeouts of an entity's step.
+    Events(Vec<explore::Sighting>),
 }
 
 impl Cue {
     pub fn of(step: &Step) -> Self {
         match (&step.wait, &step.action) {
+            _ if let Some(events) = step.sightings() => {
+                Self::Events(events.into_iter().filter(|it| it.is_stimulus()).collect())
+            }
             (Some(wait), _) => Self::Timeout(wait.timer.clone()),
             (None, Some(action)) => Self::Input(action.clone(), step.args.clone()),
             (None, None) => Self::Internal,
@@ -67,7 +74,7 @@ impl Chooser for EveryChoice<'_> {
 pub struct Behaviour<'a> {
     pub subject: Subject<'a>,
     product: Assignment,
-    stepper: Stepper<'a>,
+    pub(super) stepper: Stepper<'a>,
     actions: FxHashMap<&'a SmolStr, ActionId>,
 }
 
@@ -83,7 +90,17 @@ impl<'a> Behaviour<'a> {
         Self { subject, product: product.clone(), stepper: Stepper::new(subject.model), actions }
     }
 
-    fn chooser(&self) -> InProduct<'_> {
+    pub(super) fn has_model(&self) -> bool {
+        self.chooser().has(self.subject.model.guard.condition)
+    }
+
+    /// Whether the system may send this at any time.
+    pub(super) fn ignores(&self, Emission { output, gate }: &Emission) -> bool {
+        let mut ignored = self.subject.model.interface.ignored.iter();
+        ignored.any(|(at, name)| *name == output.name && gate.as_ref().is_none_or(|gate| gate == at))
+    }
+
+    pub(super) fn chooser(&self) -> InProduct<'_> {
         InProduct { product: &self.product, conditions: self.subject.conditions }
     }
 
@@ -113,7 +130,7 @@ impl<'a> Behaviour<'a> {
         state: &'s State,
         cue: &Cue,
     ) -> impl Iterator<Item = Result<Move, Fault>> + use<'s, 'a> {
-        self.stimuli(cue).into_iter().flat_map(move |stimulus| {
+        self.stimuli(state, cue).into_iter().flat_map(move |stimulus| {
             let (mut choice, mut is_open) = (EveryChoice { product: self.chooser(), script: Script::default() }, true);
             let outcomes = std::iter::from_fn(move || {
                 let step = is_open.then(|| self.stepper.step(state, &stimulus, &mut choice))?;
@@ -124,7 +141,7 @@ impl<'a> Behaviour<'a> {
         })
     }
 
-    fn stimuli(&self, cue: &Cue) -> Vec<Stimulus> {
+    fn stimuli(&self, state: &State, cue: &Cue) -> Vec<Stimulus> {
         let model = self.subject.model;
         let input = |name, args: &[serde_json::Value]| {
             let action = *self.actions.get(name).filter(|&&action| model.sources[action] == Source::Tester)?;
@@ -132,7 +149,9 @@ impl<'a> Behaviour<'a> {
             (values.len() == model.signatures[action].len()).then_some(Stimulus::Action(action, values))
         };
         match cue {
-            _ if !self.chooser().has(model.guard.condition) => Vec::new(),
+            _ if !self.has_model() => Vec::new(),
+            Cue::Events(events) => self.stimuli_for(state, events),
+            _ if model.has_dialogues() => self.event_of(cue).map_or_else(Vec::new, |it| self.stimuli_for(state, &[it])),
             Cue::Input(name, args) => Vec::from_iter(input(name, args)),
             Cue::Timeout(timer) => {
                 Vec::from_iter(self.actions.get(&timeout_of(timer)).map(|&action| Stimulus::Action(action, Vec::new())))
@@ -145,6 +164,9 @@ impl<'a> Behaviour<'a> {
         let (model, json) = (self.subject.model, |values: &[Value]| values.iter().map(Value::to_json).collect());
         let via = taken.rules().next()?;
         let (action, args) = match stimulus {
+            _ if let Some(exchange) = &taken.exchange => {
+                (exchange.opener().and_then(|it| model.interface.action(it)), Vec::new())
+            }
             Stimulus::Action(action, values) => (Some(*action), json(values)),
             Stimulus::Internal(_) => (None, Vec::new()),
         };
@@ -165,6 +187,7 @@ impl<'a> Behaviour<'a> {
             act: crate::suite::firing(model, via),
             ..Step::default()
         };
+        let step = taken.exchange.iter().fold(step, |step, exchange| step.with_exchange(model, exchange));
         Some(Move { step: Arc::new(step), to: taken.to })
     }
 
@@ -188,7 +211,10 @@ impl<'a> Behaviour<'a> {
     }
 
     /// Whether some transition here waits for a timer.
-    pub(super) fn awaits(&self, state: &State, timer: &SmolStr) -> bool {
+    pub(super) fn awaits(&self, state: &State, underway: &Underway, timer: &SmolStr) -> bool {
+        if self.subject.model.has_dialogues() {
+            return self.can_time_out(state, underway, timer);
+        }
         self.outcomes(state, &Cue::Timeout(timer.clone())).flatten().next().is_some()
     }
 
@@ -209,7 +235,11 @@ impl<'a> Behaviour<'a> {
     pub fn can_run(&self, steps: &[Arc<Step>]) -> bool {
         let advance = |states: Vec<State>, step: &Arc<Step>| {
             let moves = states.iter().flat_map(|state| self.retake(state, step));
-            let states = moves.filter(|way| way.step.expect == step.expect).map(|way| way.to).unique().collect_vec();
+            let states = moves
+                .filter(|way| (&way.step.expect, &way.step.act) == (&step.expect, &step.act))
+                .map(|way| way.to)
+                .unique()
+                .collect_vec();
             (!states.is_empty()).then_some(states)
         };
         steps.iter().try_fold(vec![self.initial()], advance).is_some()

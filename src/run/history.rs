@@ -11,6 +11,8 @@ use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::behaviour::{Behaviour, Cue, Move, State, in_real_time};
+use super::protocol::Emission;
+use super::talk::Underway;
 use super::timing::{Timing, Window};
 use crate::suite::{Output, Step};
 
@@ -23,6 +25,19 @@ pub struct History {
     pub outputs: Vec<Output>,
     /// When each output was read.
     pub times: Vec<Duration>,
+    gates: Vec<Option<SmolStr>>,
+}
+
+impl History {
+    pub fn push(&mut self, Emission { output, gate }: Emission, time: Duration) {
+        self.outputs.push(output);
+        self.times.push(time);
+        self.gates.push(gate);
+    }
+
+    pub fn emission(&self, index: usize) -> Option<Emission> {
+        Some(Emission { output: self.outputs.get(index)?.clone(), gate: self.gates[index].clone() })
+    }
 }
 
 /// An input and its answer.
@@ -49,13 +64,14 @@ pub enum Ending {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Situation {
-    state: State,
-    inputs: usize,
-    outputs: usize,
-    now: Window,
+pub(super) struct Situation {
+    pub state: State,
+    pub underway: Underway,
+    pub inputs: usize,
+    pub outputs: usize,
+    pub now: Window,
     /// When each running timer expires.
-    timers: Vec<(SmolStr, Window)>,
+    pub timers: Vec<(SmolStr, Window)>,
 }
 
 pub struct Inquiry<'a> {
@@ -71,7 +87,8 @@ impl Inquiry<'_> {
     /// Whether the product can behave so; `None` if there were too many ways to try.
     pub fn is_allowed(&self) -> Option<bool> {
         let state = self.behaviour.initial();
-        let first = Situation { state, inputs: 0, outputs: 0, now: Window::default(), timers: Vec::new() };
+        let (underway, now, timers) = Default::default();
+        let first = Situation { state, underway, inputs: 0, outputs: 0, now, timers };
         let (mut seen, mut pending) = (FxHashSet::default(), vec![first]);
         while let Some(at) = pending.pop() {
             if self.explains_all(&at) {
@@ -79,8 +96,11 @@ impl Inquiry<'_> {
             } else if seen.len() > MOST_SITUATIONS + self.history.inputs.len() + self.history.outputs.len() {
                 return None;
             }
-            let next = self.by_itself(&at).into_iter().chain(self.by_input(&at));
-            pending.extend(next.filter(|next| seen.insert(next.clone())));
+            let next = match self.behaviour.subject.model.has_dialogues() {
+                true => self.by_event(&at),
+                false => [self.by_itself(&at), self.by_input(&at)].concat(),
+            };
+            pending.extend(next.into_iter().filter(|next| seen.insert(next.clone())));
         }
         Some(false)
     }
@@ -89,23 +109,32 @@ impl Inquiry<'_> {
         let is_at_rest = || {
             at.outputs == self.history.outputs.len()
                 && !self.is_overdue(at, self.end)
-                && self.behaviour.moves(&at.state, &Cue::Internal).is_empty()
+                && match self.behaviour.subject.model.has_dialogues() {
+                    true => self.owes_nothing(at),
+                    false => self.behaviour.moves(&at.state, &Cue::Internal).is_empty(),
+                }
         };
         at.inputs == self.history.inputs.len()
             && at.outputs >= self.history.outputs.len()
             && (self.ending != Ending::Silent || is_at_rest())
     }
 
-    fn is_overdue(&self, at: &Situation, time: Duration) -> bool {
+    pub(super) fn is_overdue(&self, at: &Situation, time: Duration) -> bool {
         at.timers.iter().any(|(timer, expiry)| {
-            expiry.not_before(at.now).latest + self.timing.slack <= time && self.behaviour.awaits(&at.state, timer)
+            expiry.not_before(at.now).latest + self.timing.slack <= time
+                && self.behaviour.awaits(&at.state, &at.underway, timer)
         })
+    }
+
+    /// The latest time at which something can happen before the next output and the next input, which takes `transit`.
+    pub(super) fn horizon(&self, at: &Situation, transit: Duration) -> Duration {
+        let next_input = self.history.inputs.get(at.inputs).map_or(self.end, |input| input.when.latest + transit);
+        self.history.times.get(at.outputs).map_or(next_input, |&time| time.min(next_input))
     }
 
     /// Internal steps and timeouts.
     fn by_itself(&self, at: &Situation) -> Vec<Situation> {
-        let next_input = self.history.inputs.get(at.inputs).map_or(self.end, |input| input.when.latest);
-        let horizon = self.history.times.get(at.outputs).map_or(next_input, |&time| time.min(next_input));
+        let horizon = self.horizon(at, Duration::ZERO);
         let timeouts = at.timers.iter().filter(|(_, expiry)| expiry.earliest <= horizon).map(|(timer, expiry)| {
             let now = expiry.not_before(at.now);
             (Cue::Timeout(timer.clone()), Window { latest: now.latest.min(horizon), ..now })
@@ -137,7 +166,7 @@ impl Inquiry<'_> {
     }
 
     /// Where a move leads, if its outputs are those that came next.
-    fn after(&self, at: &Situation, Move { step, to }: Move, now: Window) -> Option<Situation> {
+    pub(super) fn after(&self, at: &Situation, Move { step, to }: Move, now: Window) -> Option<Situation> {
         let outputs = at.outputs + step.expect.len();
         let straddles = matches!(self.ending, Ending::Beyond(end) if at.outputs < end && end < outputs);
         let mut pairs = step.expect.iter().zip(self.history.outputs.iter().skip(at.outputs));
@@ -148,6 +177,13 @@ impl Inquiry<'_> {
             let kept = at.timers.iter().find(|(other, _)| *other == timer && !step.starts.contains(&timer));
             kept.cloned().unwrap_or((timer, now.after(range)))
         });
-        Some(Situation { timers: timers.collect(), state: in_real_time(to), inputs: at.inputs, outputs, now })
+        Some(Situation {
+            timers: timers.collect(),
+            state: in_real_time(to),
+            underway: Vec::new(),
+            inputs: at.inputs,
+            outputs,
+            now,
+        })
     }
 }

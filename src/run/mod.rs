@@ -3,10 +3,12 @@
 //! A [`Campaign`] hands tests to adapters. A test that goes as written passes without a look at the model. When it does
 //! not, the model decides between a failure and a path that was merely another one.
 
+mod acts;
 mod adapter;
 mod behaviour;
 mod campaign;
 mod execute;
+mod hearing;
 mod history;
 mod junit;
 mod lines;
@@ -14,6 +16,8 @@ mod prompt;
 mod protocol;
 mod shrink;
 mod simulator;
+mod speaker;
+mod talk;
 mod text;
 mod timing;
 

@@ -12,7 +12,7 @@ use super::behaviour::Cue;
 use super::lines::Lines;
 use super::simulator::{Happening, Simulator};
 use crate::emit::{Plain, Spelled};
-use crate::ir::ActionId;
+use crate::ir::{ActionId, EventKind};
 use crate::logic::data::Type;
 use crate::source::closest;
 use crate::suite::Step;
@@ -47,7 +47,10 @@ pub fn converse(mut simulator: Simulator, input: impl AsFd, out: &mut impl Write
     }
 }
 
-fn write_situation(Simulator { behaviour, state, timers, .. }: &Simulator, out: &mut impl Write) -> io::Result<()> {
+fn write_situation(
+    Simulator { behaviour, state, timers, underway, .. }: &Simulator,
+    out: &mut impl Write,
+) -> io::Result<()> {
     writeln!(out, "state: {}", Plain(&behaviour.describe(state)))?;
     for (name, value) in behaviour.variables(state) {
         writeln!(out, "var: {} = {value}", Plain(name))?;
@@ -61,7 +64,9 @@ fn write_situation(Simulator { behaviour, state, timers, .. }: &Simulator, out: 
         let left = expiry.saturating_duration_since(Instant::now());
         writeln!(out, "timer: {} expires in {:.1}s", Quoted(timer), left.as_secs_f64())?;
     }
-    match &behaviour.inputs(state)[..] {
+    let awaited = behaviour.awaited(state, underway).into_iter().filter(|event| event.kind == EventKind::Input);
+    let awaited = awaited.filter_map(|input| model.interface.action(&input)).unique();
+    match &(if model.has_dialogues() { awaited.collect() } else { behaviour.inputs(state) })[..] {
         [] => writeln!(out, "inputs: none"),
         inputs => writeln!(out, "inputs: {}", inputs.iter().map(spell).format(", ")),
     }
@@ -94,7 +99,8 @@ fn obey(simulator: &mut Simulator, line: &str) -> Result<Vec<Arc<Step>>, String>
 }
 
 fn read_input(simulator: &Simulator, line: &str) -> Result<Cue, String> {
-    let actions = || simulator.behaviour.subject.model.actions.values().map(|action| action.as_str());
+    let model = simulator.behaviour.subject.model;
+    let actions = || model.actions.iter().filter(|&(id, _)| !model.is_form(id)).map(|(_, action)| action.as_str());
     let call = line.strip_suffix(')').and_then(|call| call.split_once('(')).filter(|_| !actions().contains(&line));
     let (name, values) = call.unwrap_or((line, ""));
     let name = name.trim().trim_matches('"');

@@ -9,13 +9,15 @@ use std::time::Instant;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::behaviour::{Behaviour, Cue, State, in_real_time};
+use super::behaviour::{Behaviour, Cue, Move, State, in_real_time};
 use super::lines::{Lines, NoLine, Patience};
-use super::protocol::{Answer, Reply, Request};
+use super::protocol::{Answer, Emission, Reply, Request};
+use super::talk::Underway;
 use crate::emit::Subject;
 use crate::explore::Fault;
+use crate::ir::{Event, EventKind};
 use crate::logic::Assignment;
-use crate::suite::Step;
+use crate::suite::{Act, Argument, Message, Output, Step};
 
 /// The most internal steps in a row.
 const MOST_INTERNAL: usize = 100_000;
@@ -26,18 +28,21 @@ pub struct Simulator<'a> {
     /// The running timers, and when each expires.
     pub(super) timers: Vec<(SmolStr, Instant)>,
     scale: f64,
+    pub(super) underway: Underway,
+    /// How many values it has chosen, so that each is another.
+    pub(super) chosen: u128,
 }
 
 impl<'a> Simulator<'a> {
     /// `scale` is what the model's timers are multiplied by.
     pub fn new(subject: Subject<'a>, product: &Assignment, scale: f64) -> Self {
         let behaviour = Behaviour::new(subject, product);
-        Self { state: behaviour.initial(), behaviour, timers: Vec::new(), scale }
+        Self { state: behaviour.initial(), behaviour, timers: Vec::new(), scale, underway: Vec::new(), chosen: 0 }
     }
 
     /// Goes back to the start, and gives the internal steps from there.
     pub(super) fn reset(&mut self) -> Vec<Arc<Step>> {
-        (self.state, self.timers) = (self.behaviour.initial(), Vec::new());
+        (self.state, self.timers, self.underway) = (self.behaviour.initial(), Vec::new(), Vec::new());
         self.settle()
     }
 
@@ -59,13 +64,20 @@ impl<'a> Simulator<'a> {
     }
 
     fn take(&mut self, cue: &Cue) -> Option<Arc<Step>> {
+        if self.behaviour.subject.model.has_dialogues() {
+            return self.speak(cue);
+        }
         let way = self.behaviour.outcomes(&self.state, cue).next()?.ok()?;
+        Some(self.arrive(way))
+    }
+
+    pub(super) fn arrive(&mut self, way: Move) -> Arc<Step> {
         let timers = self.behaviour.timers(&way.to, self.scale).into_iter().map(|(timer, range)| {
             let kept = self.timers.iter().find(|(other, _)| *other == timer && !way.step.starts.contains(&timer));
             kept.cloned().unwrap_or_else(|| (timer, Instant::now() + range.earliest))
         });
         (self.timers, self.state) = (timers.collect(), in_real_time(way.to));
-        Some(way.step)
+        way.step
     }
 
     /// Internal steps, until there is none or they come round.
@@ -78,9 +90,7 @@ impl<'a> Simulator<'a> {
 
     /// Waits for a line, or else for the next timer.
     pub(super) fn wait(&mut self, lines: &mut Lines<impl AsFd>) -> io::Result<Happening> {
-        let can_expire = |timer: &SmolStr| {
-            matches!(self.behaviour.outcomes(&self.state, &Cue::Timeout(timer.clone())).next(), Some(Ok(_)))
-        };
+        let can_expire = |timer: &SmolStr| self.behaviour.awaits(&self.state, &self.underway, timer);
         let next = self.timers.iter().filter(|(timer, _)| can_expire(timer)).min_by_key(|&(_, expiry)| expiry).cloned();
         let until = next.as_ref().map(|&(_, expiry)| expiry);
         match (lines.next(Patience { until, is_interrupted: &|| false }), next) {
@@ -122,10 +132,20 @@ pub fn serve(
             Happening::Steps(steps) => (None, steps),
             Happening::End => return Ok(()),
         };
-        let events = steps.iter().flat_map(|step| &step.expect).cloned().map(Reply::Event);
+        let events = steps.iter().flat_map(|step| emissions(step)).map(Reply::Event);
         answer.into_iter().chain(events).try_for_each(|reply| reply.write(out))?;
         out.flush()?;
     }
+}
+
+/// The outputs of a step that has been taken.
+fn emissions(step: &Step) -> Vec<Emission> {
+    let value = |argument: Argument| if let Argument::Value(value) = argument { Some(value) } else { None };
+    let emission = |act: &Act| {
+        let Act::Expect(Message { gate, name, args }) = act.clone() else { return None };
+        Some(Emission { output: Output { name, args: args.into_iter().filter_map(value).collect() }, gate })
+    };
+    step.behaviour().leaves().filter_map(emission).collect()
 }
 
 struct Server<'a> {
@@ -149,13 +169,28 @@ impl Server<'_> {
             Request::Action { .. } if !self.is_fixed && self.features.is_none() => {
                 Err("there is no product yet: send a reset with features, or give `--product`".to_owned())
             }
-            Request::Action { action, args } => {
-                let cue = Cue::Input(action, args.into_owned());
-                let mut steps = self.simulator.react(&cue).into_iter();
-                match steps.next() {
-                    Some(step) => Ok((Answer::Outputs(step.expect.clone()), steps.collect())),
-                    None => self.simulator.fault(&cue).map_or(Ok((Answer::Refused, Vec::new())), Err),
+            Request::Action { action, args, gate, .. } => {
+                let is_entity = self.simulator.behaviour.subject.model.has_dialogues();
+                let cue = match gate.filter(|_| is_entity) {
+                    None => Cue::Input(action, args.into_owned()),
+                    gate => {
+                        let input =
+                            Event { kind: EventKind::Input, gate, name: action, arguments: args.iter().collect() };
+                        let Some(input) = self.simulator.behaviour.sighting(input) else {
+                            return Ok((Answer::Refused, Vec::new()));
+                        };
+                        Cue::Events(vec![input])
+                    }
+                };
+                let mut steps = self.simulator.react(&cue);
+                match steps.is_empty() {
+                    true => self.simulator.fault(&cue).map_or(Ok((Answer::Refused, Vec::new())), Err),
+                    false if is_entity => Ok((Answer::Outputs(Vec::new()), steps)),
+                    false => Ok((Answer::Outputs(emissions(&steps.remove(0))), steps)),
                 }
+            }
+            Request::Assert { .. } | Request::Configure { .. } => {
+                Err("only a net has `assert` and `configure`".to_owned())
             }
         }
     }

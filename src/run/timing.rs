@@ -12,6 +12,8 @@ pub struct Timing {
     pub timeout: Duration,
     /// How much later than the model says a timer may be seen to expire.
     pub slack: Duration,
+    /// For an output of an entity that may or may not come, such as a stray one at the end of a test.
+    pub settle: Duration,
     /// What the model's timers are multiplied by.
     pub scale: f64,
 }

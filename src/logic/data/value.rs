@@ -88,6 +88,18 @@ impl Type {
         }
     }
 
+    /// As [`Self::contains`], for a value from outside, whose digits may be none.
+    pub fn admits(&self, value: &Value) -> bool {
+        let are_digits = match (self, value) {
+            (Self::Sequence { kind: SequenceKind::Bits, .. }, Value::Text(text)) => text.chars().all(|c| c.is_digit(2)),
+            (Self::Sequence { kind: SequenceKind::Octets, .. }, Value::Text(text)) => {
+                text.len() % 2 == 0 && text.chars().all(|c| c.is_ascii_hexdigit())
+            }
+            _ => true,
+        };
+        are_digits && self.contains(value)
+    }
+
     /// The smallest type with the values of both, if they are of one kind.
     pub fn hull(&self, other: &Self) -> Option<Self> {
         match (self, other) {
