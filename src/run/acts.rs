@@ -120,7 +120,7 @@ impl<'e, 'a, 'b, 's> Performance<'e, 'a, 'b, 's> {
             return Ok(false);
         }
         let settled = awaits.then(|| self.since + self.execution.timing.settle);
-        let until = match deed {
+        let mut until = match deed {
             Some(deed) => self.not_before(deed).max(settled),
             None if may_end => settled,
             None => Some(self.deadline()),
@@ -128,9 +128,9 @@ impl<'e, 'a, 'b, 's> Performance<'e, 'a, 'b, 's> {
         while let Some(output) = self.execution.unread(until)? {
             if self.read(&output)? {
                 return Ok(true);
-            } else if may_end && !self.execution.is_ignored(&output) {
+            } else if may_end && !self.execution.behaviour.ignores(&output) {
                 return Ok(false);
-            } else if !self.execution.pass_over(&output) {
+            } else if !self.execution.pass_over(&output, &mut until) {
                 return Err(self.deviation(&output.to_string(), Ending::Open));
             }
         }
@@ -181,7 +181,7 @@ impl<'e, 'a, 'b, 's> Performance<'e, 'a, 'b, 's> {
             ways.partition(|((after, _), _)| expiry(*after).is_some_and(|expiry| seen < expiry.window.earliest));
         let Some(&((after, _), _)) = timely.first() else {
             let start = early.first().and_then(|((after, _), _)| expiry(*after)).map(|expiry| expiry.start.earliest);
-            let Some(start) = start.filter(|_| !self.execution.is_ignored(output)) else { return Ok(false) };
+            let Some(start) = start.filter(|_| !self.execution.behaviour.ignores(output)) else { return Ok(false) };
             return Err(
                 self.deviation(&format!("{output} after only {:.1?}", seen.saturating_sub(start)), Ending::Open)
             );

@@ -238,31 +238,28 @@ impl<'a, 'b> Execution<'a, 'b> {
         Ok(true)
     }
 
-    /// The first output that is not matched yet, if one has come or comes in time. Once the time is long past, a flood of
-    /// ignored messages does not keep the test waiting.
+    /// The first output that is not matched yet, if one has come or comes in time.
     pub(super) fn unread(&mut self, until: Option<Duration>) -> Result<Option<Emission>, Stop> {
         if self.matched == self.history.outputs.len() {
-            self.listen(until.filter(|&until| self.elapsed() < until + self.timing.slack.max(self.timing.settle)))?;
+            self.listen(until)?;
         }
         Ok(self.history.emission(self.matched))
     }
 
-    pub(super) fn is_ignored(&self, output: &Emission) -> bool {
-        self.behaviour.ignores(output)
-    }
-
-    /// Goes past the unread output if it is ignored, and says whether it is.
-    pub(super) fn pass_over(&mut self, output: &Emission) -> bool {
-        let is_ignored = self.is_ignored(output);
+    /// Goes past the unread output if it is ignored, and says whether it is. A flood of those must not keep the test
+    /// waiting, so a time that is long past is given up.
+    pub(super) fn pass_over(&mut self, output: &Emission, until: &mut Option<Duration>) -> bool {
+        let is_ignored = self.behaviour.ignores(output);
         self.matched += usize::from(is_ignored);
+        until.take_if(|until| self.elapsed() > *until + self.timing.slack);
         is_ignored
     }
 
     /// As [`Self::unread`], but the first that is not ignored.
-    pub(super) fn stray(&mut self, until: Option<Duration>) -> Result<Option<Emission>, Stop> {
+    pub(super) fn stray(&mut self, mut until: Option<Duration>) -> Result<Option<Emission>, Stop> {
         loop {
             match self.unread(until)? {
-                Some(output) if self.pass_over(&output) => {}
+                Some(output) if self.pass_over(&output, &mut until) => {}
                 stray => return Ok(stray),
             }
         }
