@@ -2,22 +2,26 @@
 //!
 //! Every span points into the foreign file, so what later passes find is shown in the user's own text.
 
+mod bpmn;
 mod configuration;
 mod dimacs;
 mod dot;
 mod featureide;
+mod flow;
 mod fsmlib;
 mod graphwalker;
 mod guard;
 mod machine;
 mod mealy;
 mod passage;
+mod plantuml;
 mod pnml;
 mod reader;
 mod sxfm;
 mod tree;
 mod uvl;
 mod vibes;
+mod xmi;
 mod xml;
 
 use std::path::Path;
@@ -50,7 +54,10 @@ pub fn read(file: FileId, context: &mut Context) -> Option<ast::File> {
     let text = Passage::whole(file, &text);
     let mut reader = Reader::new(file, context);
     let outcome = match extension(reader.path()).as_str() {
+        "txt" | "uml" if plantuml::is_marked(&text) => plantuml::read(&text, &mut reader),
         "xml" | "pnml" | "fts" | "sxfm" | "splx" => read_xml(&text, &mut reader),
+        "bpmn" | "bpmn2" | "xmi" | "uml" | "mdxml" | "emx" => read_xml(&text, &mut reader),
+        "puml" | "plantuml" | "pu" | "iuml" | "wsd" => plantuml::read(&text, &mut reader),
         "dimacs" | "cnf" => dimacs::read(&text, &mut reader),
         "uvl" => uvl::read(&text, &mut reader),
         "dot" | "gv" => dot::read(&text, &mut reader),
@@ -81,6 +88,8 @@ fn read_xml(text: &Passage, reader: &mut Reader) -> Read<()> {
         "configuration" | "extendedConfiguration" => CONFIGURATION.to_owned(),
         "pnml" => return pnml::read(root, reader),
         "workspaceElements" => return Err(pnml::coloured(root.tag(), "a file of CPN Tools")),
+        "definitions" if bpmn::is_bpmn(root) => return bpmn::read(root, reader),
+        "XMI" | "Model" | "Package" | "Activity" => return xmi::read(root, reader),
         "fts" => return vibes::read(root, reader),
         "ts" | "lts" if !vibes::has_probabilities(root) => return vibes::read(root, reader),
         "ts" | "lts" | "usagemodel" | "usageModel" => {
@@ -96,6 +105,7 @@ fn unknown_format(from: &Passage, reader: &Reader, what: &str) -> Box<Diagnostic
         .label(from.span(from.text.lines().next().unwrap_or(from.text)), "splc does not read this as a model")
         .note("machines are read from .spl, VIBeS XML (.xml, .fts), GraphWalker JSON (.json), DOT (.dot, .gv), lists of transitions (.txt) and FSMlib (.fsm)")
         .note("nets are read from .spl and PNML (.pnml, .xml)")
+        .note("activities are read from .spl, BPMN 2.0 (.bpmn), PlantUML (.puml) and UML 2 XMI (.xmi, .uml)")
         .note(
             "feature models are read from .spl, UVL (.uvl), FeatureIDE XML and SXFM (.xml), and DIMACS (.dimacs, .cnf)",
         )

@@ -79,6 +79,36 @@ impl<'a> Element<'a> {
         Some(self.decoded(attribute.value(), self.file.text.get(attribute.range_value())?))
     }
 
+    /// An attribute in no namespace, for formats to which tools add their own of the same name.
+    pub fn plain(self, name: &str) -> Option<&'a str> {
+        self.node.attributes().find(|it| it.name() == name && it.namespace().is_none()).map(|it| it.value())
+    }
+
+    /// An attribute in any namespace, such as `xmi:type` where there is also a plain `type`.
+    pub fn prefixed(self, name: &str) -> Option<&'a str> {
+        self.node.attributes().find(|it| it.name() == name && it.namespace().is_some()).map(|it| it.value())
+    }
+
+    pub fn children_named(self, name: &str) -> impl Iterator<Item = Self> {
+        self.children().filter(move |child| child.name() == name)
+    }
+
+    pub fn child(self, name: &str) -> Option<Self> {
+        self.children_named(name).next()
+    }
+
+    /// The first text directly inside the element that is not blank, without the white space around it.
+    pub fn text(self) -> &'a str {
+        let texts = self.node.children().filter(Node::is_text).filter_map(|node| node.text());
+        texts.map(str::trim).find(|text| !text.is_empty()).unwrap_or_default()
+    }
+
+    /// Where the element's `name` is written, or else its tag.
+    pub fn name_span(self) -> Span {
+        let name = self.node.attributes().find(|it| it.name() == "name" && !it.value().is_empty());
+        name.and_then(|name| self.file.text.get(name.range_value())).map_or(self.tag(), |name| self.file.span(name))
+    }
+
     /// An attribute that names something, and so must be there and not be blank.
     pub fn required(self, name: &str) -> Read<Passage<'a>> {
         self.attribute(name).filter(|value| !value.text.trim().is_empty()).ok_or_else(|| {

@@ -1,7 +1,12 @@
 //! Other tools' files: what they are read as, and what is said when they cannot be.
 
+macro_rules! fixtures {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("fixtures/", $name)))),*] };
+}
+
 mod bad_input;
 mod commands;
+mod diagrams;
 mod feature_models;
 mod graphwalker;
 mod machines;
@@ -15,10 +20,6 @@ use splc::import::{self, Context};
 use splc::logic::{Condition, Conditions, FeatureModel, list_products};
 use splc::source::{Diagnostics, FileId, MemoryFiles, Sources};
 use splc::syntax::ast::{self, ClauseKind, ExprId, ExprKind, ItemKind, MemberKind, ModelBody, Trigger};
-
-macro_rules! fixtures {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("fixtures/", $name)))),*] };
-}
 
 /// One feature model in each format.
 const KETTLES: [(&str, &str); 4] = fixtures!["kettle.uvl", "kettle.xml", "kettle.sxfm.xml", "kettle.dimacs"];
