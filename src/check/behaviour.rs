@@ -140,8 +140,8 @@ impl Reader<'_, '_, '_> {
                             self.typing.exprs[id].span,
                         )
                     }
-                    _ if atom.kind == EventKind::Input => (Filler::Parameter(self.parameter(of.clone())), atom.span()),
-                    _ => (Filler::Any, atom.span()),
+                    _ if atom.kind == EventKind::Input => (Filler::Parameter(self.parameter(of.clone())), atom.span),
+                    _ => (Filler::Any, atom.span),
                 };
                 slots.push(Slot { of, filler, span });
             }

@@ -40,13 +40,13 @@ fn check_choices(tree: &Written) -> Result<(), Box<Diagnostic>> {
     let error = match (tree.firsts().find(|atom| atom.kind != EventKind::Output), timeout_in(tree)) {
         (Some(input), _) => {
             Diagnostic::new(Code::InvalidBehaviour, "this choice is neither the tester's nor the entity's")
-                .label(input.span(), "the tester would choose this")
-                .label(output.span(), "and the entity this")
+                .label(input.span, "the tester would choose this")
+                .label(output.span, "and the entity this")
         }
         (None, Some(timeout)) => {
             Diagnostic::new(Code::InvalidBehaviour, "a timer cannot expire in a choice of the entity's")
-                .label(timeout.span(), "a test could not know whether this is still running")
-                .label(output.span(), "the entity chooses here")
+                .label(timeout.span, "a test could not know whether this is still running")
+                .label(output.span, "the entity chooses here")
         }
         (None, None) => return tree.children().iter().try_for_each(check_choices),
     };

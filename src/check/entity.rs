@@ -49,15 +49,14 @@ pub(super) struct Atom<'a> {
     pub gate: Option<&'a Name>,
     pub name: &'a Name,
     pub arguments: &'a [Argument],
+    /// Up to its name.
+    pub span: Span,
 }
 
 impl<'a> Atom<'a> {
     pub fn message(kind: EventKind, gate: Option<&'a Name>, message: &'a ast::Message) -> Self {
-        Self { kind, gate, name: &message.name, arguments: &message.arguments }
-    }
-
-    pub fn span(&self) -> Span {
-        self.gate.map_or(self.name.span, |gate| gate.span.to(self.name.span))
+        let span = gate.map_or(message.name.span, |gate| gate.span.to(message.name.span));
+        Self { kind, gate, name: &message.name, arguments: &message.arguments, span }
     }
 
     pub fn event<A>(&self, arguments: Vec<A>) -> Event<A> {
@@ -77,7 +76,9 @@ pub(super) fn atoms(behaviour: &ast::Behaviour) -> Tree<Atom<'_>> {
             let atom = |(kind, message)| Some(Tree::Leaf(Atom::message(kind, Some(gate), Option::as_deref(message)?)));
             Tree::seq(both.into_iter().filter_map(atom))
         }
-        BehaviourKind::Timeout(name) => Tree::Leaf(Atom { kind: EventKind::Timeout, gate: None, name, arguments: &[] }),
+        BehaviourKind::Timeout(name) => {
+            Tree::Leaf(Atom { kind: EventKind::Timeout, gate: None, name, arguments: &[], span: behaviour.span })
+        }
         BehaviourKind::Choice(sides) => Tree::Alt(sides.iter().map(atoms).collect()),
         BehaviourKind::Sequence(parts) => Tree::seq(parts.iter().map(atoms)),
         BehaviourKind::Parallel(branches) => Tree::par(branches.iter().map(atoms)),
@@ -147,7 +148,7 @@ impl Entity {
             _ => "this is not sent by the entity",
         };
         let error = Diagnostic::new(Code::InvalidBehaviour, "`ignore` takes outputs, as in `ignore medium !Ping;`");
-        typing.reader.diagnostics.push(error.label(atom.span(), flaw));
+        typing.reader.diagnostics.push(error.label(atom.span, flaw));
     }
 
     /// The fields of a message, if its gate and its name are declared and it has an argument for each or for none.

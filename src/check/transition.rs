@@ -147,7 +147,7 @@ impl Transitions<'_, '_, '_> {
                 marks: self.typing.marks(&written.clauses),
                 data: Some(Arc::new(self.with_clauses(data, written, &scope))),
                 doc: written.doc.clone(),
-                trigger_span: variant.leaves().next().map_or(behaviour.span, |first| first.span()),
+                trigger_span: variant.leaves().next().map_or(behaviour.span, |first| first.span),
             });
         }
     }

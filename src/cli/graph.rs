@@ -5,9 +5,10 @@ use std::io::Write;
 use clap::{Args, ValueEnum};
 
 use super::disk::Disk;
+use super::settings::SettingFlags;
 use super::{Input, Outcome, Status, report};
-use crate::driver::{BuildRequest, Compiler, Project};
-use crate::emit::{Paint, Picture, draw_model, feature_picture, write_dot, write_feature_diagram};
+use crate::driver::{BuildRequest, Compiler, Project, RunRequest};
+use crate::emit::{Paint, Picture, draw_model, feature_picture, write_dot, write_feature_diagram, write_sequence};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -25,12 +26,21 @@ pub struct Arguments {
     /// Paint what this suite's tests take
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
-    /// `dot` is for Graphviz; `svg` is the picture itself
-    #[arg(long, value_name = "FORMAT", value_parser = ["dot", "svg"], ignore_case = true, default_value = "dot")]
+    /// Draw this test as a sequence diagram: one that the spec has, or one of its suites'
+    #[arg(long, value_name = "NAME", conflicts_with = "show", required_if_eq("emit", "puml"))]
+    test: Option<String>,
+    /// Take that test from the suites that were saved as JSON in this file
+    #[arg(long, value_name = "FILE", requires = "test", conflicts_with = "SettingFlags")]
+    tests: Option<String>,
+    /// `dot` is for Graphviz; `svg` is the picture itself; `puml` is for PlantUML, and the only format for a test
+    #[arg(long, value_name = "FORMAT", value_parser = ["dot", "svg", "puml"], ignore_case = true)]
+    #[arg(default_value = "dot", default_value_if("test", clap::builder::ArgPredicate::IsPresent, "puml"))]
     emit: String,
     /// Print an object with the keys `format` and `graph`
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    settings: SettingFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -40,6 +50,9 @@ enum Show {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
+    if arguments.test.is_some() != arguments.emit.eq_ignore_ascii_case("puml") {
+        return Err(report::fail(Status::WrongUsage, "`--test` and `--emit puml` go together"));
+    }
     let mut compiler = Compiler::new(&Disk);
     let project = compiler.load(&arguments.input.file, arguments.input.features.as_deref());
     let drawn = project.and_then(|mut project| draw(arguments, &mut compiler, &mut project));
@@ -54,7 +67,19 @@ pub fn run(arguments: &Arguments) -> Outcome {
     Ok(Status::Done)
 }
 
+impl Arguments {
+    fn request(&self) -> BuildRequest {
+        let (model, product) = (self.model.clone(), self.product.clone());
+        BuildRequest { suites: self.suite.iter().cloned().collect(), model, product, flags: self.settings.flags() }
+    }
+}
+
 fn draw(arguments: &Arguments, compiler: &mut Compiler, project: &mut Project) -> Option<Vec<u8>> {
+    if let Some(name) = &arguments.test {
+        let request = RunRequest { suites: arguments.request(), saved: arguments.tests.clone() };
+        let ((test, model), mut drawn) = (compiler.test(project, &request, name)?, Vec::new());
+        return write_sequence(&test, &project.models[model], &mut drawn).ok().map(|()| drawn);
+    }
     let product =
         arguments.product.as_deref().map(|name| compiler.product(project, name).ok_or(())).transpose().ok()?;
     let (product, mut drawn) = (product.as_ref().map(|product| &product.features), Vec::new());
@@ -69,14 +94,8 @@ fn draw(arguments: &Arguments, compiler: &mut Compiler, project: &mut Project) -
         };
         return written.ok().map(|()| drawn);
     }
-    let drawing = if let Some(suite) = &arguments.suite {
-        let request = BuildRequest {
-            suites: vec![suite.clone()],
-            model: arguments.model.clone(),
-            product: arguments.product.clone(),
-            flags: Vec::new(),
-        };
-        let built = compiler.build(project, &request)?.pop()?;
+    let drawing = if arguments.suite.is_some() || !arguments.settings.flags().is_empty() {
+        let built = compiler.build(project, &arguments.request())?.pop()?;
         draw_model(project.subject(built.model), Paint { product, suite: Some(&built.suite) })
     } else {
         let model = compiler.model(project, arguments.model.as_deref())?;

@@ -16,6 +16,7 @@ use crate::syntax::parse;
 pub const LIBRARY: &[(&str, &str)] = &[
     ("std.mobile", include_str!("../../stdlib/mobile.spl")),
     ("std.platforms", include_str!("../../stdlib/platforms.spl")),
+    ("std.protocol", include_str!("../../stdlib/protocol.spl")),
 ];
 
 /// How long a chain of files that each name the next may be.

@@ -6,6 +6,7 @@ mod cover;
 mod explore;
 mod family;
 mod load;
+mod pick;
 mod plan;
 mod products;
 mod project;

@@ -8,6 +8,7 @@ mod geometry;
 mod gherkin;
 mod markup;
 mod measurement;
+mod sequence;
 mod svg;
 mod text;
 mod traces;
@@ -18,6 +19,7 @@ pub use diagram::{feature_picture, write_feature_diagram};
 pub use dot::write as write_dot;
 pub use drawing::{Drawing, Paint, draw_model};
 pub use measurement::write_measurement;
+pub use sequence::write_sequence;
 pub use svg::Picture;
 pub use text::{Plain, Spelled, write_product};
 
