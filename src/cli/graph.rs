@@ -47,6 +47,8 @@ pub struct Arguments {
 enum Show {
     Model,
     Features,
+    /// Every state that the model can be in: for a net, its reachability graph
+    States,
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
@@ -94,7 +96,10 @@ fn draw(arguments: &Arguments, compiler: &mut Compiler, project: &mut Project) -
         };
         return written.ok().map(|()| drawn);
     }
-    let drawing = if arguments.suite.is_some() || !arguments.settings.flags().is_empty() {
+    let drawing = if arguments.show == Some(Show::States) {
+        let model = compiler.model(project, arguments.model.as_deref())?;
+        compiler.draw_states(project, model, product)?
+    } else if arguments.suite.is_some() || !arguments.settings.flags().is_empty() {
         let built = compiler.build(project, &arguments.request())?.pop()?;
         draw_model(project.subject(built.model), Paint { product, suite: Some(&built.suite) })
     } else {

@@ -13,6 +13,7 @@ mod project;
 mod reuse;
 mod sample;
 mod select;
+mod states;
 mod text;
 
 pub use build::{BuildRequest, Flag};

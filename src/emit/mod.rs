@@ -17,7 +17,7 @@ use std::io::{self, Write};
 
 pub use diagram::{feature_picture, write_feature_diagram};
 pub use dot::write as write_dot;
-pub use drawing::{Drawing, Paint, draw_model};
+pub use drawing::{Drawing, Paint, draw_model, draw_states};
 pub use measurement::write_measurement;
 pub use sequence::write_sequence;
 pub use svg::Picture;

@@ -39,8 +39,7 @@ pub fn census(
     if let Some(game) = Game::of(model) {
         return net_census(game, exploration, effort, conditions);
     }
-    let mut graph = Graph::new(model, conditions, exploration);
-    let Reached { nodes, edges, is_settled } = reached(model, &mut graph, exploration, effort, conditions)?;
+    let StateSpace { graph, nodes, edges, is_complete } = StateSpace::new(model, exploration, effort, conditions)?;
     let edges = edges.iter().map(|&edge| &graph.edges[edge]).collect_vec();
     let range = |variable: usize| {
         let values = nodes.iter().filter_map(|node| graph.states.get(node.index())?.values[variable].as_ref());
@@ -56,7 +55,7 @@ pub fn census(
             .unique_by(|edge| (edge.from, edge.to, &edge.rules, edge.arguments(0), edge.exchange().map(|it| &it.tree)))
             .count(),
         dead_ends: nodes.len() - edges.iter().map(|edge| edge.from).dedup().count(),
-        complete: graph.is_whole && !graph.is_sampled && is_settled,
+        complete: is_complete,
         bounds: model
             .variables
             .iter()
@@ -66,42 +65,48 @@ pub fn census(
 }
 
 /// The part of a graph that some product in question gets to.
-struct Reached {
-    nodes: Vec<NodeId>,
-    edges: Vec<EdgeId>,
-    /// Whether it is proved that none gets to the rest.
-    is_settled: bool,
+pub struct StateSpace {
+    pub graph: Graph,
+    pub nodes: Vec<NodeId>,
+    pub edges: Vec<EdgeId>,
+    /// Whether it is proved that none has another state or step.
+    pub is_complete: bool,
 }
 
-fn reached(
-    model: &Model,
-    graph: &mut Graph,
-    exploration: &Exploration,
-    effort: Effort,
-    conditions: &mut Conditions,
-) -> Result<Reached, Box<Diagnostic>> {
-    graph.marks = Lists::default();
-    graph.edges.keys().for_each(|edge| _ = graph.marks.push([edge]));
-    let scope = Scope::anywhere();
-    let goals = Goals::new(
-        model,
-        &graph,
-        &Inclusion { criteria: &[], scope: &scope, effort: 1, listings: &[], tracks: None, is_taken: &|_| true },
-    )?;
-    let course = Course::new(&goals, &scope, &[]);
-    let mut search =
-        Search::new((&course, graph, Limits::default()), exploration.features, conditions, exploration.within);
-    let survey = Survey::new(&mut search, &Regions::new(&course), |_| true, &mut effort.for_survey(course.legs.len()));
-    let is_there = !search.configurator.find(search.conditions, graph.condition).is_unsat();
-    let edges = survey.reached.ones().map(EdgeId::new).collect_vec();
-    let nodes = edges
-        .iter()
-        .map(|&edge| graph.edges[edge].to)
-        .chain(is_there.then(Graph::initial))
-        .sorted_unstable()
-        .dedup()
-        .collect_vec();
-    Ok(Reached { is_settled: edges.len() + survey.refuted.len() == graph.edges.len(), nodes, edges })
+impl StateSpace {
+    pub fn new(
+        model: &Model,
+        exploration: &Exploration,
+        effort: Effort,
+        conditions: &mut Conditions,
+    ) -> Result<Self, Box<Diagnostic>> {
+        let mut graph = Graph::new(model, conditions, exploration);
+        graph.marks = Lists::default();
+        graph.edges.keys().for_each(|edge| _ = graph.marks.push([edge]));
+        let scope = Scope::anywhere();
+        let goals = Goals::new(
+            model,
+            &graph,
+            &Inclusion { criteria: &[], scope: &scope, effort: 1, listings: &[], tracks: None, is_taken: &|_| true },
+        )?;
+        let course = Course::new(&goals, &scope, &[]);
+        let mut search =
+            Search::new((&course, &graph, Limits::default()), exploration.features, conditions, exploration.within);
+        let survey =
+            Survey::new(&mut search, &Regions::new(&course), |_| true, &mut effort.for_survey(course.legs.len()));
+        let is_there = !search.configurator.find(search.conditions, graph.condition).is_unsat();
+        let edges = survey.reached.ones().map(EdgeId::new).collect_vec();
+        let nodes = edges
+            .iter()
+            .map(|&edge| graph.edges[edge].to)
+            .chain(is_there.then(Graph::initial))
+            .sorted_unstable()
+            .dedup()
+            .collect_vec();
+        let is_settled = edges.len() + survey.refuted.len() == graph.edges.len();
+        let is_complete = (graph.is_whole || graph.has_all_allowed) && !graph.is_sampled && is_settled;
+        Ok(Self { graph, nodes, edges, is_complete })
+    }
 }
 
 /// A net's state is a marking and the values of its dynamic features, so each way in which those can start is explored.
@@ -125,15 +130,14 @@ fn net_census(
         let values = preset.iter().map(|&value| conditions.literal(value)).collect_vec();
         let within = conditions.and(values.into_iter().chain([exploration.within]));
         let exploration = Exploration { preset: &preset, within, purpose: Purpose::Census, ..*exploration };
-        let mut graph = Graph::new(model, conditions, &exploration);
-        let Reached { nodes, edges, is_settled } = reached(model, &mut graph, &exploration, effort, conditions)?;
+        let StateSpace { graph, nodes, edges, is_complete } = StateSpace::new(model, &exploration, effort, conditions)?;
         let marking = |node: NodeId| graph.states[node.index()].marking.clone();
         nodes.iter().for_each(|&node| _ = fired.entry(marking(node)).or_default());
         for edge in edges.iter().map(|&edge| &graph.edges[edge]) {
             let rules = fired.entry(marking(edge.from)).or_default();
             rules.extend(edge.rules.first().filter(|rule| !rules.contains(rule)));
         }
-        (complete, room) = (graph.has_all_allowed && is_settled, room.saturating_sub(nodes.len()));
+        (complete, room) = (is_complete, room.saturating_sub(nodes.len()));
     }
     let mut ranges = vec![[u32::MAX, 0]; game.places()];
     for marking in fired.keys().map(|packed| game.unpacked(packed)) {

@@ -22,7 +22,7 @@ mod products;
 pub mod reach;
 mod tours;
 
-pub use census::{Census, census};
+pub use census::{Census, StateSpace, census};
 pub use chosen::check_products;
 pub use conformance::check_complete;
 pub use effort::Effort;

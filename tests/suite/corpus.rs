@@ -9,13 +9,13 @@ use serde_json::Value;
 
 use crate::command::{Folder, Run};
 
-fn shared(path: &str) -> String {
+pub fn shared(path: &str) -> String {
     format!("{}/{path}", std::env::var("SPLC_SHARED").expect("SPLC_SHARED names the shared folder"))
 }
 
 type Row = BTreeMap<String, String>;
 
-fn table(path: &str) -> Vec<Row> {
+pub fn table(path: &str) -> Vec<Row> {
     let mut reader = csv::ReaderBuilder::new().delimiter(b'\t').quoting(false).from_path(shared(path)).unwrap();
     reader.deserialize().map(Result::unwrap).collect()
 }
@@ -38,7 +38,7 @@ fn case_study(name: &str, flags: &str) -> (Value, Value) {
     verified(&Folder::new(), &model, &features, flags)
 }
 
-fn number(row: &Row, column: &str) -> u64 {
+pub fn number(row: &Row, column: &str) -> u64 {
     row[column].parse().unwrap()
 }
 

@@ -16,6 +16,7 @@ mod diagram;
 mod examples;
 mod families;
 mod importing;
+mod nets;
 mod products;
 mod project;
 #[cfg(unix)]

@@ -3,12 +3,15 @@
 //! Each notation has one function that makes a [`Drawing`], and DOT, SVG and the HTML page render any of them.
 
 mod machine;
+mod net;
 mod painter;
+mod states;
 
 use cranelift_entity::PrimaryMap;
 use smol_str::SmolStr;
 
 pub use painter::{Paint, Painter};
+pub use states::draw_states;
 
 use super::Subject;
 use crate::ir::{Place, Rule};
@@ -22,7 +25,11 @@ crate::ir::ids! {
 
 /// Draws a model in its own notation.
 pub fn draw_model(subject: Subject, paint: Paint) -> Drawing {
-    machine::draw(&Painter::new(subject, paint))
+    let painter = Painter::new(subject, paint);
+    match subject.model.net() {
+        Some(net) => net::draw(&painter, net),
+        None => machine::draw(&painter),
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -6,6 +6,7 @@ use fixedbitset::FixedBitSet;
 use super::Walk;
 use crate::explore::Graph;
 use crate::goals::{Course, LegId, Move, Side, Spot};
+use crate::logic::Condition;
 
 /// How many times the tests meet each wanted goal.
 pub struct Tally<'a> {
@@ -77,7 +78,10 @@ impl<'a> Tally<'a> {
         if course.nodes[next.from] != Graph::initial() || !matches!(next.kind, Move::Step(_)) {
             return None;
         }
-        let end = leg_from(course, next.from, Move::End)?;
+        // The test's product is known to meet the condition of its own ending, and no other.
+        let is_met =
+            |end: &LegId| [Condition::TRUE, course.legs[rest[0]].condition].contains(&course.legs[*end].condition);
+        let end = leg_from(course, next.from, Move::End).filter(is_met)?;
         // The monitors start afresh, so the same steps take other legs until the two runs meet in one spot.
         let mut new = vec![leg_from(course, Course::start(), Move::Begin)?];
         let mut replaced = 0;

@@ -6,7 +6,7 @@
 mod course;
 mod family;
 mod findings;
-mod formula;
+pub mod formula;
 mod optimum;
 mod random;
 mod settings;

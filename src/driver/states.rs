@@ -1,0 +1,43 @@
+//! A small state space as a picture.
+
+use super::{Compiler, Project};
+use crate::check::MachineId;
+use crate::emit::{Drawing, Paint, draw_states};
+use crate::explore::{Exploration, Purpose, Refusals};
+use crate::generate::{Effort, StateSpace};
+use crate::logic::{Assignment, Condition};
+use crate::source::{Code, Diagnostic};
+
+/// Nobody can read more.
+const MOST_STATES: usize = 500;
+
+impl Compiler<'_> {
+    /// Draws every state that a product, or any, can be in.
+    pub fn draw_states(
+        &mut self,
+        project: &mut Project,
+        id: MachineId,
+        product: Option<&Assignment>,
+    ) -> Option<Drawing> {
+        let within = product.map_or(Condition::TRUE, |product| project.condition_of(product));
+        let (model, spec) = (&project.models[id], &mut project.spec);
+        let dynamic = model.net().into_iter().flat_map(|net| &net.dynamic);
+        let preset: Vec<_> = dynamic.filter_map(|&feature| Some(feature.is(product?.is_on(feature)))).collect();
+        let exploration = Exploration {
+            within,
+            preset: &preset,
+            purpose: Purpose::Census,
+            most_nodes: 10 * MOST_STATES,
+            ..Exploration::new(&spec.features, Refusals::Omitted)
+        };
+        let space = StateSpace::new(model, &exploration, Effort::new(1, self.observer), &mut spec.conditions);
+        let space = self.diagnostics.ok(space)?;
+        if space.nodes.len() > MOST_STATES || !space.is_complete {
+            let error = Diagnostic::new(Code::SuiteTooLarge, format!("`{}` has too many states to draw", model.name));
+            let error = error.label(model.span, format!("the limit is {MOST_STATES}"));
+            self.diagnostics.push(error.help("`splc explore` counts them, and `--product` may leave fewer"));
+            return None;
+        }
+        Some(draw_states(project.subject(id), &space, Paint { product, suite: None }))
+    }
+}
