@@ -65,6 +65,10 @@ pub mod driver;
 
 #[cfg(feature = "cli")]
 #[expect(clippy::disallowed_methods)]
+pub mod lsp;
+
+#[cfg(feature = "cli")]
+#[expect(clippy::disallowed_methods)]
 pub mod cli;
 
 pub use driver::{BuildRequest, BuiltSuite, Compiler, Flag, Project};

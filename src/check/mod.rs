@@ -21,6 +21,7 @@ mod settings;
 mod spec;
 mod transition;
 mod typing;
+mod vocabulary;
 mod written;
 
 pub use composition::{delivered, missing_part};
@@ -39,4 +40,5 @@ pub use settings::{
 };
 pub use spec::{MachineId, Spec, SuiteDeclaration, check};
 pub use transition::{Effect, Marks, RuleData, Transition, timeout_of};
+pub use vocabulary::{setting_names, setting_words};
 pub use written::{Pattern, WrittenStep, WrittenTest};

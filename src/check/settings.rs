@@ -134,7 +134,7 @@ words! {
 /// Settings of the language that this version cannot honour.
 const OTHER_SETTINGS: &[&str] = &["usage", "probability"];
 
-const SETTINGS: &[&str] = &[
+pub(super) const SETTINGS: &[&str] = &[
     "cover",
     "products",
     "minimize",

@@ -9,6 +9,7 @@ mod explore;
 mod fmt;
 mod graph;
 mod import;
+mod lsp;
 mod products;
 mod progress;
 mod report;
@@ -56,6 +57,8 @@ enum Command {
     Import(import::Arguments),
     /// Lay out .spl files in the standard way
     Fmt(fmt::Arguments),
+    /// Serve an editor, on standard input and output
+    Lsp(lsp::Arguments),
     /// Say what a diagnostic's code means
     Explain(explain::Arguments),
 }
@@ -85,8 +88,6 @@ enum Status {
 type Outcome = Result<Status, Status>;
 
 pub fn main() -> ExitCode {
-    /// Passes recurse over what the limits on nesting allow, which is more than some systems give a main thread.
-    const STACK: usize = 256 << 20;
     let command = Cli::parse().command;
     let run = move || match command {
         Command::Check(arguments) => check::run(&arguments),
@@ -101,9 +102,10 @@ pub fn main() -> ExitCode {
         Command::Simulate(arguments) => simulate::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),
         Command::Fmt(arguments) => fmt::run(&arguments),
+        Command::Lsp(arguments) => lsp::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
     };
-    match std::thread::Builder::new().stack_size(STACK).spawn(run).map(std::thread::JoinHandle::join) {
+    match std::thread::Builder::new().stack_size(crate::driver::STACK).spawn(run).map(std::thread::JoinHandle::join) {
         Ok(Ok(Ok(status) | Err(status))) => ExitCode::from(status as u8),
         Ok(Err(panic)) => std::panic::resume_unwind(panic),
         Err(error) => ExitCode::from(report::fail(Status::InputErrors, format_args!("cannot start: {error}")) as u8),

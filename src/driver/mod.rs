@@ -25,3 +25,7 @@ pub use products::{Cause, FeatureFinding, FindingKind, ProductAnalysis, ProductR
 pub use project::{BuiltSuite, Project};
 pub use reuse::{Reading, Trees};
 pub use sample::{Over, ProductSample, Sampling};
+
+/// The bytes of stack that the passes may need. They recurse as deep as the limits on nesting allow, which is more than
+/// some systems give a thread.
+pub const STACK: usize = 256 << 20;

@@ -18,3 +18,12 @@ pub(crate) use name::unquote;
 pub use name::{Quoted, Text};
 pub use parser::{parse, parse_setting};
 pub use print::{print, print_expr};
+pub use print::print;
+// An editor also works on the tokens of text that does not parse.
+#[cfg(feature = "cli")]
+pub(crate) use {
+    builder::GROUP_KINDS,
+    lexer::{Lexed, lex},
+    outline::{Holds, Outline},
+    token::{Kind, Token},
+};

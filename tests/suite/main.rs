@@ -17,6 +17,7 @@ mod examples;
 mod families;
 mod importing;
 mod nets;
+mod lsp;
 mod products;
 mod project;
 #[cfg(unix)]
