@@ -10,7 +10,6 @@ use crate::check::{Program, Unit, UnitId, UnitRole, unknown};
 use crate::import;
 use crate::source::{Code, Diagnostic, FileId, Span};
 use crate::syntax::ast::{self, ItemKind, ModelBody, Name, ProductBody};
-use crate::syntax::parse;
 
 /// The modules of `stdlib/`, which are part of the binary.
 pub const LIBRARY: &[(&str, &str)] = &[
@@ -62,7 +61,8 @@ impl Loader<'_, '_> {
         let identity = self.compiler.files.identity(path);
         self.once(identity, role, named_at, |compiler| {
             let file = compiler.read(path, named_at)?;
-            Some(Unit { file, role, is_spl: !import::is_foreign(path), tree: compiler.tree_of(file)? })
+            let is_spl = !import::is_foreign(path);
+            Some(Unit { file, role, is_spl, tree: compiler.tree_of(file, is_spl)? })
         })
     }
 
@@ -81,8 +81,7 @@ impl Loader<'_, '_> {
         let shown = format!("<{name}>");
         self.once(shown.clone().into(), UnitRole::Used, Some(span), |compiler| {
             let file = compiler.sources.add(shown, text);
-            let tree = parse(file, text, &mut compiler.diagnostics).into();
-            Some(Unit { file, role: UnitRole::Used, is_spl: true, tree })
+            Some(Unit { file, role: UnitRole::Used, is_spl: true, tree: compiler.tree_of(file, true)? })
         });
     }
 

@@ -14,9 +14,10 @@ use crate::source::{Diagnostic, Diagnostics, FileId, Files, Sources};
 use crate::syntax::{ast, parse};
 
 /// The syntax trees of the last reading. Spans hold a file's id, so a tree serves only a file that gets the same id.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Trees(FxHashMap<FileId, Kept>);
 
+#[derive(Clone)]
 struct Kept {
     /// The file, and then those that its importer read.
     texts: Vec<(PathBuf, Arc<str>)>,
@@ -45,15 +46,15 @@ impl Trees {
 
 impl Compiler<'_> {
     /// Parses or imports the file that was read last.
-    pub(super) fn tree_of(&mut self, file: FileId) -> Option<Arc<ast::File>> {
+    pub(super) fn tree_of(&mut self, file: FileId, is_spl: bool) -> Option<Arc<ast::File>> {
         if let Some(tree) = self.kept_tree(file) {
             return Some(tree);
         }
         let before = self.diagnostics.as_slice().len();
-        let tree = Arc::new(if import::is_foreign(&self.sources[file].path) {
-            import::read(file, &mut self.importer())?
-        } else {
+        let tree = Arc::new(if is_spl {
             parse(file, &self.sources[file].text, &mut self.diagnostics)
+        } else {
+            import::read(file, &mut self.importer())?
         });
         if let Some(trees) = &mut self.trees {
             let texts = self.sources.iter().skip(file.index()).map(|read| (read.path.clone(), read.text.clone()));

@@ -1,9 +1,9 @@
 //! Semantic tokens. They cover keywords, comments and literals too, so that an editor needs no grammar of its own.
 
-use gen_lsp_types::Range;
+use gen_lsp_types::{Range, SemanticTokensRangeParams};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::index::{Kind, Role};
@@ -31,14 +31,16 @@ classes! {
 const DECLARATION: u32 = 1;
 const READONLY: u32 = 2;
 
-#[derive(Deserialize)]
-pub struct Params {
-    range: Option<Range>,
+pub fn all(query: &Query, _: IgnoredAny) -> Option<Value> {
+    tokens(query, 0..u32::MAX)
 }
 
-pub fn tokens(query: &Query, params: Params) -> Option<Value> {
+pub fn some(query: &Query, params: SemanticTokensRangeParams) -> Option<Value> {
+    tokens(query, query.document.text.offsets(params.range))
+}
+
+fn tokens(query: &Query, wanted: std::ops::Range<u32>) -> Option<Value> {
     let (Lexed { tokens, comments }, names, text) = (query.lexed()?, names(query)?, &query.document.text);
-    let wanted = params.range.map_or(0..u32::MAX, |range| text.offsets(range));
     let all = tokens.into_iter().merge_by(comments.into_iter().map(|it| it.token), |a, b| a.start < b.start);
     let (mut data, mut line, mut column) = (Vec::new(), 0, 0);
     for token in all.filter(|token| wanted.start < token.end && token.start < wanted.end) {

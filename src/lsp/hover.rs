@@ -146,7 +146,7 @@ impl Inquiry<'_> {
             () => "The solver gave up on its status.",
         };
         let condition = conditions.literal(var.on());
-        let share = self.share(condition).map(|share| format!("In {share}."));
+        let share = self.share(condition).map(|share| format!("It is in {share}."));
         [status.to_owned()].into_iter().chain(share).chain(self.declared(condition)).join(" ")
     }
 

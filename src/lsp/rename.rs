@@ -66,9 +66,7 @@ pub fn rename(query: &Query, params: RenameParams) -> Answer<Option<WorkspaceEdi
         }
         let (text, path) =
             (Text::new((new + &old.text[copied as usize..]).into()), loaded.texts.sources[file].path.clone());
-        edited
-            .documents
-            .insert(identity.clone(), Arc::new(Document { uri, path, identity: identity.clone(), version: 0, text }));
+        edited.store(Document { uri, path, identity: identity.clone(), version: 0, text });
     }
     specs.iter().try_for_each(|spec| same_meaning(spec, &Revision::new(&spec.root, &edited), &name))?;
     Ok(Some(WorkspaceEdit { changes: Some(changes), ..WorkspaceEdit::default() }))
@@ -110,7 +108,7 @@ fn same_meaning(before: &Revision, after: &Revision, name: &str) -> Answer<()> {
     let (old, new) = (errors(before), errors(after));
     let is_new = |error: &&&Diagnostic| old.iter().all(|known| known.message != error.message);
     if let Some(error) = new.iter().find(is_new).or(new.last()).filter(|_| new.len() > old.len()) {
-        return Err(refuse(format!("in `{spec}`, {}", error.message)));
+        return Err(refuse(format!("that would be an error in `{spec}`: {}", error.message)));
     }
     let symbols = |spec| Revision::loaded(spec).index().uses().iter().map(|it| it.symbol);
     if symbols(before).eq(symbols(after)) {

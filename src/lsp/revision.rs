@@ -41,6 +41,14 @@ pub struct Revision {
 struct Kept {
     trees: Mutex<Trees>,
     check: Mutex<QuickCheck>,
+    rest: Mutex<Option<Rest>>,
+}
+
+/// The spec without the phrase that was last completed.
+struct Rest {
+    trees: Trees,
+    program: Program,
+    index: Arc<Index>,
 }
 
 /// Nothing under a lock here is ever half changed, so a panic elsewhere does not matter.
@@ -86,6 +94,20 @@ impl Revision {
             loaded if !loaded.parses() => loaded.diagnostics.as_slice().to_vec(),
             Loaded { program, diagnostics, .. } => locked(&self.kept.check).run(program, diagnostics.clone()),
         })
+    }
+
+    /// The index of the spec as `workspace` has it, which lacks the phrase that is being typed.
+    ///
+    /// That text parses where the whole would not, and it stays the same from key to key, so mostly there is no work.
+    pub fn index_of_rest(&self, workspace: &Workspace) -> Arc<Index> {
+        let mut rest = locked(&self.kept.rest);
+        let last = rest.take().map(|Rest { trees, program, index }| (trees, Some((program, index))));
+        let (mut trees, last) = last.unwrap_or_else(|| (locked(&self.kept.trees).clone(), None));
+        let program = trees.read(workspace, &self.root).program;
+        let addresses = |of: &Program| of.units.values().map(|unit| Arc::as_ptr(&unit.tree)).collect::<Vec<_>>();
+        let index = last.filter(|(last, _)| addresses(last) == addresses(&program)).map(|(_, index)| index);
+        let index = index.unwrap_or_else(|| Arc::new(Index::new(&program)));
+        rest.insert(Rest { trees, program, index }).index.clone()
     }
 
     pub fn has_errors(&self) -> bool {

@@ -61,9 +61,8 @@ pub fn job(
         "textDocument/documentSymbol" => call.plain(Lane::Navigation, layout::symbols),
         "textDocument/foldingRange" => call.plain(Lane::Navigation, layout::folds),
         "textDocument/formatting" => call.plain(Lane::Navigation, layout::format),
-        "textDocument/semanticTokens/full" | "textDocument/semanticTokens/range" => {
-            call.plain(Lane::Navigation, highlight::tokens)
-        }
+        "textDocument/semanticTokens/full" => call.plain(Lane::Navigation, highlight::all),
+        "textDocument/semanticTokens/range" => call.plain(Lane::Navigation, highlight::some),
         "textDocument/codeAction" => call.plain(Lane::Navigation, fixes::actions),
         "textDocument/hover" => call.plain(Lane::Hovers, hover::hover),
         "textDocument/codeLens" => call.fallible(Lane::Suites, lenses::lenses),

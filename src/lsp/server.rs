@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender};
@@ -207,20 +206,19 @@ impl Server {
             }
         });
         let text = text.unwrap_or_else(|| Text::new(old.text.text.clone()));
-        self.store(Document { uri, path: old.path.clone(), identity: old.identity.clone(), version, text });
+        self.store(Document { version, ..old.with(text) });
     }
 
     fn store(&mut self, document: Document) {
         let identity = document.identity.clone();
-        self.workspace.documents.insert(identity.clone(), Arc::new(document));
+        self.workspace.store(document);
         self.specs.changed(&identity, &self.workspace);
     }
 
     fn close(&mut self, uri: &Uri) {
         let Some(closed) = self.workspace.document(uri).cloned() else { return };
-        let identity: &Path = &closed.identity;
-        self.workspace.documents.remove(identity);
-        self.specs.closed(identity, &self.workspace);
+        self.workspace.documents.remove(&closed.identity);
+        self.specs.closed(&closed.identity, &self.workspace);
         self.publish();
     }
 

@@ -25,6 +25,12 @@ pub struct Document {
     pub text: Text,
 }
 
+impl Document {
+    pub fn with(&self, text: Text) -> Self {
+        Self { uri: self.uri.clone(), path: self.path.clone(), identity: self.identity.clone(), text, ..*self }
+    }
+}
+
 #[derive(Clone)]
 pub struct Workspace {
     disk: &'static (dyn Files + Sync),
@@ -58,6 +64,10 @@ impl Files for Workspace {
 impl Workspace {
     pub fn new(disk: &'static (dyn Files + Sync)) -> Self {
         Self { disk, folders: Vec::new(), documents: BTreeMap::new(), library: Arc::default() }
+    }
+
+    pub fn store(&mut self, document: Document) {
+        self.documents.insert(document.identity.clone(), Arc::new(document));
     }
 
     pub fn document(&self, uri: &Uri) -> Option<&Arc<Document>> {

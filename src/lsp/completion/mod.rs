@@ -12,9 +12,10 @@ use gen_lsp_types::{
 };
 use itertools::Itertools;
 
-use super::index::{Index, Kind, Role, Symbol};
+use super::index::{Index, Kind, Role, Symbol, SymbolId};
 use super::query::Query;
 use super::rename::spell;
+use super::workspace::Workspace;
 use crate::syntax::{Kind as Token, Quoted, Text};
 use site::Site;
 
@@ -30,8 +31,9 @@ struct Offer<'a> {
 pub fn complete(query: &Query, cursor: Cursor) -> Option<CompletionList> {
     let (text, lexed) = (&query.document.text, query.lexed()?);
     let site = Site::new(&text.text, &lexed, text.offset(cursor.position))?;
+    let index = query.revision.index_of_rest(&without_phrase(query, &site));
     let (replaced, mut offers) =
-        if site.is_path() { paths(query, &site) } else { (site.word.clone(), names(query, &site)) };
+        if site.is_path() { paths(query, &site) } else { (site.word.clone(), names(&index, &site)) };
     let typed = text.slice(replaced.start..site.cursor).trim_start_matches(['"', '#']);
     let is_incomplete = offers.len() > MOST;
     if is_incomplete {
@@ -79,8 +81,15 @@ pub fn likeness(typed: &str, name: &str) -> Option<u8> {
     })
 }
 
-fn names<'a>(query: &'a Query, site: &Site<'a>) -> Vec<Offer<'a>> {
-    let index = query.loaded().index();
+fn without_phrase(query: &Query, site: &Site) -> Workspace {
+    let (mut workspace, text) = (query.workspace.clone(), &query.document.text);
+    if let Some(phrase) = site.phrase_bytes() {
+        workspace.store(query.document.with(text.replaced(text.range(phrase.start, phrase.end), "")));
+    }
+    workspace
+}
+
+fn names<'a>(index: &'a Index, site: &Site<'a>) -> Vec<Offer<'a>> {
     let within = site.item().and_then(|(keyword, name)| {
         let role = if matches!(keyword, Token::Test | Token::Suite) { Role::Tests } else { Role::Model };
         index
@@ -105,32 +114,34 @@ fn names<'a>(query: &'a Query, site: &Site<'a>) -> Vec<Offer<'a>> {
     locals.chain(near).chain(words).chain(features).collect()
 }
 
-fn symbols<'a>(
-    index: &'a Index,
-    site: &Site,
-    roles: &[Role],
-    within: Option<super::index::SymbolId>,
-) -> Vec<&'a Symbol> {
+fn symbols<'a>(index: &'a Index, site: &Site, roles: &[Role], within: Option<SymbolId>) -> Vec<&'a Symbol> {
     let (path, is_data) = (site.qualifiers(), roles.contains(&Role::Value));
     let Some((first, rest)) = path.split_first() else {
-        let visible = roles.iter().flat_map(|&role| index.visible(role, within).map(move |id| (role, &index[id])));
-        return visible.filter(|&(role, it)| role != Role::Input || it.kind == Kind::Input).map(|(_, it)| it).collect();
+        // A part takes what the other parts give, and gives what they take.
+        let model = within.filter(|&item| matches!(index[item].kind, Kind::Model(_)));
+        let fits = |&(role, id): &(Role, SymbolId)| match (role, index[id].kind) {
+            (Role::Input, Kind::Output) | (Role::Output, Kind::Input) => {
+                model.is_some_and(|it| it != index.outermost(id))
+            }
+            _ => true,
+        };
+        let visible = roles.iter().flat_map(|&role| index.visible(role, within).map(move |id| (role, id)));
+        return visible.filter(fits).map(|(_, id)| &index[id]).collect();
     };
     let first = index.find(first, if is_data { Role::Qualifier } else { Role::Element }, within).into_vec();
     let owners = rest.iter().fold(first, |owners, name| {
         owners.into_iter().flat_map(|owner| index.find(name, Role::Member, Some(owner))).collect()
     });
-    let has_value = |owner, it: &Symbol| match it.kind {
-        Kind::Variant => it.owner == Some(owner),
-        kind => matches!(kind, Kind::Variable | Kind::State),
+    let fits = |&(owner, member): &(SymbolId, &Symbol)| match member.kind {
+        Kind::Variant => member.owner == Some(owner),
+        Kind::Variable | Kind::State => true,
+        Kind::Input | Kind::Output | Kind::Message => {
+            !is_data && index.symbols.values().any(|it| it.owner == Some(owner) && it.name == member.name)
+        }
+        _ => !is_data,
     };
-    let members = owners
-        .into_iter()
-        .flat_map(|owner| index.visible(Role::Member, Some(owner)).map(move |it| (owner, &index[it])));
-    members
-        .filter(|&(owner, it)| if is_data { has_value(owner, it) } else { it.kind != Kind::Output })
-        .map(|(_, it)| it)
-        .collect()
+    let members = |owner| index.visible(Role::Member, Some(owner)).map(move |member| (owner, &index[member]));
+    owners.into_iter().flat_map(members).filter(fits).map(|(_, member)| member).collect()
 }
 
 /// What is in the folder that a path has got to, and the part of the path that it replaces.

@@ -14,6 +14,8 @@ pub struct Site<'a> {
     pub word: Range<u32>,
     /// The tokens before the word.
     tokens: &'a [Token],
+    /// Those from the word on.
+    later: &'a [Token],
     pub outline: Outline,
 }
 
@@ -23,12 +25,12 @@ pub fn is_name(kind: Kind) -> bool {
 
 impl<'a> Site<'a> {
     /// None in a comment or a number.
-    pub fn new(text: &'a str, Lexed { tokens, comments }: &'a Lexed, cursor: u32) -> Option<Self> {
+    pub fn new(text: &'a str, Lexed { tokens: all, comments }: &'a Lexed, cursor: u32) -> Option<Self> {
         let comment = comments[..comments.partition_point(|it| it.token.start < cursor)].last().map(|it| it.token);
         if comment.is_some_and(|it| cursor < it.end || (cursor == it.end && it.kind == Kind::LineComment)) {
             return None;
         }
-        let before = &tokens[..tokens.partition_point(|token| token.start < cursor)];
+        let before = &all[..all.partition_point(|token| token.start < cursor)];
         let (tokens, word) = match before.split_last() {
             // The token of an unclosed quote leaves out the spaces at its end.
             Some((last, rest))
@@ -47,7 +49,7 @@ impl<'a> Site<'a> {
             },
             _ => (before, cursor..cursor),
         };
-        Some(Self { text, cursor, word, tokens, outline: Outline::after(tokens) })
+        Some(Self { text, cursor, word, tokens, later: &all[tokens.len()..], outline: Outline::after(tokens) })
     }
 
     fn typed(&self) -> &str {
@@ -67,6 +69,22 @@ impl<'a> Site<'a> {
     /// The phrase so far.
     pub fn phrase(&self) -> &'a [Token] {
         &self.tokens[self.outline.phrase..]
+    }
+
+    /// The bytes of the whole phrase, as far as the cursor's line. None if braces follow, which cannot do without it.
+    pub fn phrase_bytes(&self) -> Option<Range<u32>> {
+        let line_end =
+            self.text[self.cursor as usize..].find(['\n', '\r']).map_or(u32::MAX, |it| self.cursor + it as u32);
+        let mut bytes = self.phrase().first().map_or(self.word.start, |first| first.start)..self.word.end;
+        for token in self.later.iter().take_while(|token| token.start < line_end && token.kind != Kind::CloseBrace) {
+            bytes.end = bytes.end.max(token.end);
+            match token.kind {
+                Kind::OpenBrace => return None,
+                Kind::Semicolon => break,
+                _ => {}
+            }
+        }
+        Some(bytes)
     }
 
     pub fn last(&self) -> Option<Kind> {

@@ -2,6 +2,7 @@
 
 use super::walk::Walk;
 use super::{Kind, Role};
+use crate::check::timeout_of;
 use crate::source::Span;
 use crate::syntax::ast::{
     self, ArcKind, Argument, BehaviourKind, ClauseKind, Doc, MemberKind, Name, NodeKind, StatementKind, Trigger,
@@ -114,8 +115,9 @@ impl Walk<'_> {
         let ast::Transition { label, trigger, outputs, target, clauses, block, doc, span } = transition;
         let id = match (label, trigger) {
             (Some(label), _) => self.declare(label, Kind::Transition, *span, doc),
-            (_, Trigger::Input(ast::Signature { name, .. }) | Trigger::Timeout(name)) => {
-                self.add(name, Kind::Transition, *span, doc)
+            (_, Trigger::Input(input)) => self.add(&input.name, Kind::Transition, *span, doc),
+            (_, Trigger::Timeout(timer)) => {
+                self.add(&Name::new(timeout_of(&timer.text), timer.span), Kind::Transition, *span, doc)
             }
             (_, &(Trigger::Internal(at) | Trigger::Behaviour(ast::Behaviour { span: at, .. }))) => {
                 self.add(&Name::new("", at), Kind::Transition, *span, doc)

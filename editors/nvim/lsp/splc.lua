@@ -1,0 +1,5 @@
+return {
+  cmd = { "splc", "lsp" },
+  filetypes = { "splc" },
+  root_markers = { ".git" },
+}
