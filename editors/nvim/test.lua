@@ -4,7 +4,7 @@ vim.opt.runtimepath:prepend(vim.fs.dirname(vim.fs.abspath(arg[0])))
 vim.cmd("filetype plugin on | runtime! ftdetect/splc.lua plugin/splc.lua")
 
 local function eventually(what, holds)
-  assert(vim.wait(60000, holds, 10), what .. ": never happened\n" .. vim.inspect(vim.diagnostic.get()))
+  assert(vim.wait(30000, holds, 10), what .. ": never happened\n" .. vim.inspect(vim.diagnostic.get()))
   print("ok: " .. what)
 end
 
@@ -67,8 +67,7 @@ eventually("a dead transition is greyed out", function()
 end)
 
 eventually("the suite has a lens", function()
-  local marks = vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, { details = true })
-  return vim.inspect(marks):find("1 test") ~= nil
+  return vim.inspect(vim.lsp.codelens.get({ bufnr = door })):find("1 test") ~= nil
 end)
 
 eventually("a state is coloured", function()
@@ -94,7 +93,8 @@ vim.api.nvim_set_current_buf(door)
 go(3, "Lock;")
 vim.lsp.buf.rename("Bolt")
 eventually("a rename changes both files", function()
-  return line(4):find("force if !Bolt;") ~= nil and vim.fn.getbufline("features.spl", 1)[1]:find("*/ Bolt }", 1, true) ~= nil
+  return line(4):find("force if !Bolt;") ~= nil
+    and vim.fn.getbufline("features.spl", 1)[1]:find("*/ Bolt }", 1, true) ~= nil
 end)
 
 vim.lsp.buf.format({ timeout_ms = 60000 })

@@ -18,7 +18,6 @@ pub(crate) use name::unquote;
 pub use name::{Quoted, Text};
 pub use parser::{parse, parse_setting};
 pub use print::{print, print_expr};
-pub use print::print;
 // An editor also works on the tokens of text that does not parse.
 #[cfg(feature = "cli")]
 pub(crate) use {

@@ -81,10 +81,10 @@ fn after_random_edits_the_server_has_the_editor_s_text() {
 #[test]
 fn formatting_is_that_of_the_command() {
     let text = "// 😀\r\nfeatures A\r\nmachine  M{initial state S{a->S;}}\r\n// end\r\n";
-    let mut editor = Editor::with("a.spl", &text);
+    let mut editor = Editor::with("a.spl", text);
     let edits = editor.ask("formatting", "a.spl", "");
     editor.apply(&json!({ "changes": { editor.uri("a.spl"): edits } }));
-    let folder = Folder::new().with("a.spl", &text);
+    let folder = Folder::new().with("a.spl", text);
     folder.run("fmt a.spl").ends_with(0);
     assert_eq!(editor.text("a.spl"), folder.read("a.spl"));
     assert_eq!(editor.ask("formatting", "a.spl", ""), json!([]));
