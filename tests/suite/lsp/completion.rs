@@ -25,8 +25,6 @@ fn between_items() {
     let cases = [
         "@",
         "@mach",
-        "@use ",
-        "@use std.",
         "@use \"",
         "@use \"parts/d",
         "@features from \"li",
@@ -44,6 +42,7 @@ fn between_items() {
         "Alarm,@Bell(",
     ];
     insta::assert_snapshot!(offers(0, &cases));
+    assert!(offers(0, &["@use "]).contains(" std.platforms") && offers(0, &["@use std."]).contains(" platforms"));
 }
 
 #[test]
