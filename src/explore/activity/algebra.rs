@@ -1,0 +1,285 @@
+//! Data that the tester has yet to choose, as expressions over unknowns with facts about them.
+//!
+//! Equal expressions have equal ids, so two runs that know the same have equal stores. That is what lets paths merge:
+//! a variable that can decide nothing more is forgotten, and so is each fact about values that no variable holds.
+
+use std::rc::Rc;
+
+use cranelift_entity::EntityRef;
+use indexmap::IndexSet;
+use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use crate::ir::VariableId;
+use crate::ir::activity::{Activity, FormulaId};
+use crate::logic::data::{Circuit, Comparison, Failure, Leaf, Symbol, Term, Type, Value};
+use crate::logic::{Answer, Condition};
+
+crate::ir::ids! { ExpressionId, }
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Datum {
+    Known(Value),
+    Open(ExpressionId),
+    /// Nothing depends on it.
+    Forgotten,
+}
+
+/// What a formula reads: its variables, and then its features.
+pub type Reading = Vec<Datum>;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Expression {
+    /// A value that a variable was given, with a number that tells it from others of the same store.
+    Unknown(VariableId, u32, Type),
+    Apply(FormulaId, Reading),
+    Not(ExpressionId),
+    Is(ExpressionId, Value),
+    /// Some values of these unknowns make all these facts true.
+    Exists(Vec<ExpressionId>, Vec<ExpressionId>),
+}
+
+/// The variables, and what is known of the unknowns in them. The facts can all be true.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Store {
+    pub values: Vec<Datum>,
+    pub facts: Vec<ExpressionId>,
+}
+
+pub struct Algebra<'a> {
+    pub activity: &'a Activity,
+    expressions: IndexSet<Expression, FxBuildHasher>,
+    /// By expression, its free unknowns.
+    unknowns: Vec<Rc<[ExpressionId]>>,
+    answers: FxHashMap<Vec<ExpressionId>, Option<bool>>,
+    /// How many expressions the solver has been given.
+    pub work: usize,
+}
+
+impl Store {
+    pub fn new(variables: usize) -> Self {
+        Self { values: vec![Datum::Forgotten; variables], facts: Vec::new() }
+    }
+
+    pub fn add(&mut self, fact: ExpressionId) {
+        if let Err(at) = self.facts.binary_search(&fact) {
+            self.facts.insert(at, fact);
+        }
+    }
+
+    pub fn read(&self, activity: &Activity, id: FormulaId, mut has: impl FnMut(Condition) -> bool) -> Reading {
+        let formula = &activity.formulas[id];
+        let features = formula.features.iter().map(|&feature| Datum::Known(Value::Bool(has(feature))));
+        formula.reads.iter().map(|variable| self.values[variable.index()].clone()).chain(features).collect()
+    }
+
+    fn open(&self) -> impl Iterator<Item = ExpressionId> {
+        self.values.iter().filter_map(Datum::open)
+    }
+}
+
+impl Datum {
+    pub fn open(&self) -> Option<ExpressionId> {
+        if let Self::Open(id) = self { Some(*id) } else { None }
+    }
+
+    pub fn known(&self) -> Option<&Value> {
+        if let Self::Known(value) = self { Some(value) } else { None }
+    }
+}
+
+/// Where a leaf of a formula is in its reading.
+fn position(activity: &Activity, id: FormulaId, leaf: Leaf) -> usize {
+    let formula = &activity.formulas[id];
+    let found = match leaf {
+        Leaf::Variable(_, index) => formula.reads.iter().position(|read| read.index() == index),
+        _ => formula.features.iter().position(|&it| Leaf::Feature(it) == leaf).map(|at| formula.reads.len() + at),
+    };
+    found.unwrap_or_default()
+}
+
+impl<'a> Algebra<'a> {
+    pub fn new(activity: &'a Activity) -> Self {
+        let (expressions, unknowns, answers, work) = Default::default();
+        Self { activity, expressions, unknowns, answers, work }
+    }
+
+    fn intern(&mut self, expression: Expression) -> ExpressionId {
+        let (index, is_new) = self.expressions.insert_full(expression);
+        let id = ExpressionId::new(index);
+        if is_new {
+            let free = match &self.expressions[index] {
+                Expression::Unknown(..) => vec![id],
+                Expression::Apply(_, reading) => self.unknowns_in(reading.iter().filter_map(Datum::open)),
+                &Expression::Not(inner) | &Expression::Is(inner, _) => self.unknowns[inner.index()].to_vec(),
+                Expression::Exists(bound, facts) => {
+                    self.unknowns_in(facts.iter().copied()).into_iter().filter(|it| !bound.contains(it)).collect()
+                }
+            };
+            self.unknowns.push(free.into());
+        }
+        id
+    }
+
+    fn unknowns_in(&self, ids: impl Iterator<Item = ExpressionId>) -> Vec<ExpressionId> {
+        ids.flat_map(|id| self.unknowns[id.index()].iter().copied()).sorted_unstable().dedup().collect()
+    }
+
+    pub fn unknown(&mut self, variable: VariableId, of: &Type, number: u32) -> ExpressionId {
+        self.intern(Expression::Unknown(variable, number, of.clone()))
+    }
+
+    /// An unknown of which a store knows nothing.
+    pub fn fresh(&mut self, variable: VariableId, of: &Type, store: &Store) -> ExpressionId {
+        let taken = self.unknowns_in(store.open().chain(store.facts.iter().copied()));
+        let mut all = (0..).map(|number| self.unknown(variable, of, number));
+        all.find(|id| taken.binary_search(id).is_err()).unwrap_or(ExpressionId::new(0))
+    }
+
+    pub fn apply(&mut self, id: FormulaId, reading: Reading) -> Result<Datum, Failure> {
+        let (activity, term) = (self.activity, &self.activity.formulas[id].term);
+        let mut is_blocked = false;
+        let value = term.evaluate(&mut |leaf| {
+            let known = reading[position(activity, id, leaf)].known().cloned();
+            is_blocked = known.is_none();
+            known.ok_or(Failure::TooLarge)
+        });
+        Ok(match term {
+            _ if !is_blocked => Datum::Known(value?),
+            _ if reading.contains(&Datum::Forgotten) => Datum::Forgotten,
+            Term::Leaf(_) => reading[0].clone(),
+            _ => Datum::Open(self.intern(Expression::Apply(id, reading))),
+        })
+    }
+
+    /// The fact that an expression has a value.
+    pub fn is(&mut self, id: ExpressionId, value: &Value) -> ExpressionId {
+        match (value, &self.expressions[id.index()]) {
+            (Value::Bool(true), _) => id,
+            (Value::Bool(false), &Expression::Not(inner)) => inner,
+            (Value::Bool(false), _) => self.intern(Expression::Not(id)),
+            _ => self.intern(Expression::Is(id, value.clone())),
+        }
+    }
+
+    /// Takes out of `facts` those that are linked to some unknowns, directly or by others for which `links` holds.
+    pub fn linked(
+        &self,
+        facts: &mut Vec<ExpressionId>,
+        to: ExpressionId,
+        links: impl Fn(ExpressionId) -> bool,
+    ) -> Vec<ExpressionId> {
+        let (mut group, mut shared, mut next) = (vec![to], FxHashSet::default(), 0);
+        while next < group.len() {
+            shared.extend(self.unknowns_in(group[next..].iter().copied()).into_iter().filter(|&it| links(it)));
+            next = group.len();
+            group.extend(facts.extract_if(.., |fact| self.unknowns[fact.index()].iter().any(|it| shared.contains(it))));
+        }
+        group.into_iter().sorted_unstable().dedup().collect()
+    }
+
+    /// Whether a fact can be true beside others that can all be. `None` if the solver gives up.
+    pub fn allows(&mut self, facts: &[ExpressionId], fact: ExpressionId) -> Option<bool> {
+        let question = self.linked(&mut facts.to_vec(), fact, |_| true);
+        if let Some(&answer) = self.answers.get(&question) {
+            return answer;
+        }
+        let mut translation = Translation::new(self);
+        let all = translation.all(&question);
+        let answer = match translation.circuit.solve(&all) {
+            Answer::Unknown => None,
+            answer => Some(!answer.is_unsat()),
+        };
+        self.work += translation.work;
+        *self.answers.entry(question).or_insert(answer)
+    }
+
+    /// Forgets the variables that are not `live`, and what was known only of them.
+    pub fn forget(&mut self, store: &mut Store, is_live: impl Fn(usize) -> bool) {
+        let dead = store.values.iter_mut().enumerate().filter(|&(index, _)| !is_live(index));
+        dead.for_each(|(_, value)| *value = Datum::Forgotten);
+        if store.facts.is_empty() {
+            return;
+        }
+        let held = self.unknowns_in(store.open());
+        let is_lost = |unknown: ExpressionId| held.binary_search(&unknown).is_err();
+        let mut facts = std::mem::take(&mut store.facts);
+        while let Some(fact) = facts.pop() {
+            let group = self.linked(&mut facts, fact, is_lost);
+            match self.unknowns_in(group.iter().copied()).into_iter().partition::<Vec<_>, _>(|&it| is_lost(it)) {
+                (_, kept) if kept.is_empty() => {}
+                (lost, _) if lost.is_empty() => store.add(fact),
+                // This frees the names of the lost ones, so the next turn of a loop gives the very same fact.
+                (lost, _) => store.add(self.intern(Expression::Exists(lost, group))),
+            }
+        }
+    }
+}
+
+/// Expressions as circuits for the solver.
+pub struct Translation<'t, 'a> {
+    algebra: &'t Algebra<'a>,
+    pub circuit: Circuit,
+    symbols: FxHashMap<ExpressionId, Symbol>,
+    work: usize,
+}
+
+impl<'t, 'a> Translation<'t, 'a> {
+    pub fn new(algebra: &'t Algebra<'a>) -> Self {
+        Self { algebra, circuit: Circuit::default(), symbols: FxHashMap::default(), work: 0 }
+    }
+
+    /// A term whose parameters are these symbols.
+    pub fn over(&mut self, term: &Term, symbols: &[Symbol]) -> Symbol {
+        self.circuit.term(term, &mut |_, leaf| symbols[if let Leaf::Parameter(index) = leaf { index } else { 0 }].clone())
+    }
+
+    pub fn all(&mut self, facts: &[ExpressionId]) -> Symbol {
+        let symbols = facts.iter().map(|&fact| self.symbol(fact)).collect_vec();
+        self.over(&Term::All((0..facts.len()).map(|index| Term::Leaf(Leaf::Parameter(index))).collect()), &symbols)
+    }
+
+    /// A term that reads no more than a formula does.
+    pub fn term(&mut self, term: &Term, formula: FormulaId, reading: &[Datum]) -> Symbol {
+        let symbol = |datum: &Datum| match datum {
+            Datum::Open(id) => self.symbol(*id),
+            _ => self.circuit.constant(datum.known().unwrap_or(&Value::Int(0))),
+        };
+        let (symbols, activity) = (reading.iter().map(symbol).collect_vec(), self.algebra.activity);
+        self.circuit.term(term, &mut |_, leaf| symbols[position(activity, formula, leaf)].clone())
+    }
+
+    pub fn symbol(&mut self, id: ExpressionId) -> Symbol {
+        if let Some(known) = self.symbols.get(&id) {
+            return known.clone();
+        }
+        self.work += 1;
+        let (algebra, first) = (self.algebra, Term::Leaf(Leaf::Parameter(0)));
+        let symbol = match &algebra.expressions[id.index()] {
+            Expression::Unknown(_, _, of) => self.circuit.unknown(of),
+            Expression::Apply(id, reading) => {
+                let formula = &algebra.activity.formulas[*id];
+                let symbol = self.term(&formula.term, *id, reading);
+                // Without this a sum would grow by a bit with each assignment.
+                let range = formula.fits.iter().filter(|of| matches!(of, Type::Int { .. }));
+                range.fold(symbol, |symbol, of| self.circuit.narrowed(&symbol, of))
+            }
+            &Expression::Not(inner) => {
+                let inner = self.symbol(inner);
+                self.over(&first.negated(), &[inner])
+            }
+            Expression::Is(inner, value) => {
+                let inner = self.symbol(*inner);
+                self.over(&Term::compare(Comparison::Equal, first, Term::Constant(value.clone())), &[inner])
+            }
+            Expression::Exists(_, facts) => {
+                let free = algebra.unknowns[id.index()].iter().map(|&it| (it, self.symbol(it))).collect();
+                let outer = std::mem::replace(&mut self.symbols, free);
+                let all = self.all(facts);
+                self.symbols = outer;
+                all
+            }
+        };
+        self.symbols.entry(id).or_insert(symbol).clone()
+    }
+}

@@ -1,0 +1,212 @@
+//! Where an activity's tokens are, and the record of how they got there.
+
+use std::sync::Arc;
+
+use cranelift_entity::EntityRef;
+use itertools::Itertools;
+
+use super::algebra::Store;
+use crate::ir::activity::{Activity, OperationId};
+use crate::ir::{Model, PlaceId, RuleId};
+use crate::logic::Condition;
+use crate::logic::data::Value;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Position {
+    /// A token's successors take its place, so the first that can move goes on until its branch is done.
+    pub tokens: Vec<Token>,
+    pub store: Store,
+    /// The node that the latest token has entered, unless it passed over that.
+    pub latest: Option<PlaceId>,
+    /// Set once the guards on the way here contradict each other. Data then decides nothing more.
+    pub is_refuted: bool,
+    /// What the first, second and later decisions of parallel branches have taken, where they are paired.
+    pub pairings: Vec<Pairing>,
+}
+
+/// The number of an exit. If it is `or_later`, that was the last one of each decision so far.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pairing {
+    pub exit: usize,
+    pub or_later: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Token {
+    pub spot: Spot,
+    pub past: Option<Arc<Past>>,
+}
+
+/// What a token and those that it comes from have done, as far as a list of paths asks.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Past {
+    /// The nodes of its present loop where ways meet, each once for every visit.
+    pub visits: Vec<PlaceId>,
+    /// The paired decisions on its branch.
+    pub decisions: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Spot {
+    /// At `initial`.
+    Outset,
+    On(RuleId),
+    /// In the node that this flow leads to, and free to leave.
+    In(RuleId),
+    /// At a join, until its other inputs have tokens.
+    Waiting(RuleId),
+    /// In a join, for all its inputs.
+    Joined(PlaceId),
+    /// At the `initial` of the activity that this flow's target calls.
+    Starting(RuleId),
+    /// At a call, until that activity is over.
+    Calling(RuleId),
+    /// At a `final`.
+    Ended(PlaceId),
+}
+
+impl Spot {
+    /// The node that it is at, or on its way into.
+    pub fn node(self, activity: &Activity) -> PlaceId {
+        match self {
+            Self::Outset => Activity::initial(),
+            Self::Joined(node) | Self::Ended(node) => node,
+            Self::On(flow) | Self::In(flow) | Self::Waiting(flow) | Self::Starting(flow) | Self::Calling(flow) => {
+                activity.flows[flow].to
+            }
+        }
+    }
+
+    /// Whether it waits for no other token.
+    pub fn is_free(self) -> bool {
+        !matches!(self, Self::Waiting(_) | Self::Calling(_) | Self::Ended(_))
+    }
+
+    /// Whether it is part of a call. Everything is part of the tested activity, which is `None`.
+    pub fn is_inside(self, call: Option<PlaceId>, activity: &Activity) -> bool {
+        let node = self.node(activity);
+        call.is_none_or(|call| {
+            activity.nodes[call].body.contains(&node.index()) || (node == call && matches!(self, Self::Starting(_)))
+        })
+    }
+}
+
+impl Position {
+    pub fn initial(model: &Model) -> Self {
+        Self {
+            tokens: vec![Token { spot: Spot::Outset, past: None }],
+            store: Store::new(model.variables.len()),
+            latest: Some(Activity::initial()),
+            is_refuted: false,
+            pairings: Vec::new(),
+        }
+    }
+
+    pub fn spots(&self) -> impl Iterator<Item = Spot> {
+        self.tokens.iter().map(|token| token.spot)
+    }
+
+    /// Whether a token has got to the `final` of a call, or of the tested activity.
+    pub fn has_ended(&self, call: Option<PlaceId>, activity: &Activity) -> bool {
+        self.spots().any(|spot| matches!(spot, Spot::Ended(node) if activity.nodes[node].caller == call))
+    }
+
+    /// Whether a call, or the tested activity, may be over.
+    pub fn may_end(&self, call: Option<PlaceId>, activity: &Activity) -> bool {
+        self.has_ended(call, activity) || !self.spots().any(|spot| spot.is_inside(call, activity))
+    }
+
+    /// The inputs of a join that have no token.
+    pub fn missing_inputs(&self, join: PlaceId, activity: &Activity) -> Vec<RuleId> {
+        let waiting = self.spots().filter_map(|spot| if let Spot::Waiting(flow) = spot { Some(flow) } else { None });
+        let waiting = waiting.sorted_unstable().collect_vec();
+        activity.nodes[join].entries.iter().copied().filter(|flow| waiting.binary_search(flow).is_err()).collect()
+    }
+
+    /// The same without what only a list of paths needs.
+    #[must_use]
+    pub fn bare(&self) -> Self {
+        let tokens = self.spots().map(|spot| Token { spot, past: None }).collect();
+        Self { tokens, pairings: Vec::new(), store: self.store.clone(), ..*self }
+    }
+}
+
+/// One thing that happens in a run.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Event {
+    /// A token is about to take some of the flows that this one is the first of.
+    Leaving(RuleId),
+    /// A token takes a flow, whose guards hold.
+    Took(RuleId),
+    /// A flow is not taken, because its informal guard does not hold or, if it has none, its guard on data.
+    Declined(RuleId),
+    /// A token that came by the first flow goes on by the second.
+    Pair(RuleId, RuleId),
+    Entered(RuleId),
+    /// The product lacks the node that the flow leads to.
+    Skipped(RuleId),
+    Did(OperationId),
+    /// It asks for or shows a value, and that is this one.
+    DidWith(OperationId, Box<Value>),
+    /// A check fails.
+    Failed(OperationId),
+    /// The run goes this way in these products, and another in the rest.
+    Assumed(Condition),
+    /// Only these products can make the choice that the run makes.
+    Needed(Condition),
+}
+
+impl Event {
+    pub fn condition(&self) -> Option<Condition> {
+        if let Self::Assumed(condition) | Self::Needed(condition) = self { Some(*condition) } else { None }
+    }
+
+    /// The flow by which a token comes to a node.
+    pub fn arrival(&self) -> Option<RuleId> {
+        if let Self::Entered(flow) | Self::Skipped(flow) = self { Some(*flow) } else { None }
+    }
+}
+
+/// A fault of the model that a run comes upon.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Snag {
+    /// No flow can take a token on from a node.
+    NoWayOut(PlaceId),
+    /// Nothing can move, and a token waits at a join.
+    Starves(PlaceId),
+    /// The guards of two alternatives both hold.
+    Overlap(RuleId, RuleId),
+    Wrong(OperationId),
+}
+
+/// Why a token does not move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Halt {
+    /// The activity has come to its end.
+    Over,
+    Snag(Snag),
+    /// The guard of this flow rules out the way that was chosen.
+    Barred(RuleId),
+    /// Something else does.
+    Impossible,
+    /// A number is too large for splc, or a question too hard for the solver.
+    Unsettled,
+}
+
+/// What two runs share if they differ only in the order of parallel actions, in values, and in products.
+pub fn signature<'e>(activity: &Activity, events: impl Iterator<Item = &'e Event>) -> Vec<(PlaceId, u32)> {
+    let (mut choices, mut entered) = (Vec::new(), 0);
+    for event in events {
+        match *event {
+            Event::Took(flow) if activity.siblings(flow).len() > 1 => {
+                choices.push((activity.flows[flow].from, flow.as_u32()));
+            }
+            Event::Skipped(flow) => choices.push((activity.flows[flow].to, u32::MAX)),
+            Event::Entered(flow) => entered += u32::from(activity.target(flow).action.is_some()),
+            _ => {}
+        }
+    }
+    choices.sort_by_key(|&(node, _)| node);
+    choices.push((Activity::initial(), entered));
+    choices
+}
