@@ -98,7 +98,11 @@ impl Machine {
                 MemberKind::Variable { .. } => self.declare_data(id, &member.kind, typing),
                 MemberKind::Input(parameter) => {
                     let first = self.variables.len();
-                    self.declare_data(id, &MemberKind::Variable { parameter: parameter.clone(), initial: None }, typing);
+                    self.declare_data(
+                        id,
+                        &MemberKind::Variable { parameter: parameter.clone(), initial: None },
+                        typing,
+                    );
                     inputs.extend(first..self.variables.len());
                 }
                 MemberKind::Action { signature, .. } => parameters.extend(&signature.parameters),
@@ -149,7 +153,8 @@ pub(super) fn define(
     typing: &mut Typing,
 ) {
     let machine = &machines[id];
-    let activity = Activity { inputs: machine.activity().map_or(Vec::new(), |it| it.inputs.clone()), ..Activity::default() };
+    let activity =
+        Activity { inputs: machine.activity().map_or(Vec::new(), |it| it.inputs.clone()), ..Activity::default() };
     // An activity reads no other model.
     typing.scopes.truncate(1);
     let typing = &mut typing.within(&machine.scope);
@@ -163,13 +168,15 @@ pub(super) fn define(
             MemberKind::Action { clauses, .. } | MemberKind::Call { clauses, .. } => checker.check_pins(clauses),
             &MemberKind::Invariant(expr) => {
                 let span = checker.typing.exprs[expr].span;
-                invariants.extend(checker.typing.truth(expr, "`invariant`").map(|term| super::Invariant { term, span }));
+                invariants
+                    .extend(checker.typing.truth(expr, "`invariant`").map(|term| super::Invariant { term, span }));
             }
             _ => {}
         }
     }
     let activity = checker.activity;
-    let is_start = |member: &ast::Member| matches!(&member.kind, MemberKind::Flow { chain, .. } if chain[0].text == "initial");
+    let is_start =
+        |member: &ast::Member| matches!(&member.kind, MemberKind::Flow { chain, .. } if chain[0].text == "initial");
     if !members.iter().any(is_start) {
         let error = Diagnostic::new(Code::InitialState, format!("`{}` has no flow from `initial`", machine.name.text));
         let error = error.label(machine.name.span, "its tests have nowhere to start");
@@ -292,7 +299,9 @@ impl Checker<'_, '_, '_> {
         }
         let argument = |(argument, &input): (&Argument, &usize)| {
             let input = &machines[id].variables[input];
-            let &Argument::Expr(expr) = argument else { return self.typing.argument(argument).map(|it| (it, name.span)) };
+            let &Argument::Expr(expr) = argument else {
+                return self.typing.argument(argument).map(|it| (it, name.span));
+            };
             Some((self.typing.value_for(expr, &input.of, &format!("`{}`", input.name))?, self.typing.exprs[expr].span))
         };
         Some((id, arguments.iter().zip(inputs).map(argument).collect::<Option<_>>()?))
@@ -354,12 +363,14 @@ impl Checker<'_, '_, '_> {
         let &ClauseKind::When(id) = clause else { return };
         let (exprs, span) = (self.typing.exprs, self.typing.exprs[id].span);
         if let ExprKind::Quoted(label) = &exprs[id].kind {
-            flow.label = Some(flow.label.iter().chain([label]).join(" and ").into());
+            flow.label = Some(flow.label.take().iter().chain([label]).join(" and ").into());
         } else if let Some(term) = self.typing.truth(id, "`when`") {
             let text = print_expr(exprs, id);
             flow.guard = Some(match flow.guard.take() {
                 None => (term, span, text.into()),
-                Some((first, at, said)) => (Term::All(vec![first, term]), at.to(span), format!("({said}) && ({text})").into()),
+                Some((first, at, said)) => {
+                    (Term::All(vec![first, term]), at.to(span), format!("({said}) && ({text})").into())
+                }
             });
         }
     }

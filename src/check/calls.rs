@@ -3,6 +3,8 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use itertools::Itertools;
 
+use super::activity::NodeKind;
+use super::machine::Signatures;
 use super::{Machine, MachineId};
 use crate::source::{Code, Diagnostic, Diagnostics, Span};
 
@@ -24,6 +26,37 @@ pub(super) fn link(machines: &mut Machines, diagnostics: &mut Diagnostics) {
     for (callee, _) in machines.values().flat_map(calls).collect_vec() {
         machines[callee].is_part = true;
     }
+    // The shallowest first, so that each can take over its callees' names.
+    let activities = machines.keys().filter(|&id| machines[id].activity().is_some());
+    for id in activities.sorted_by_key(|&id| sizes[id].map(|(_, depth)| depth)) {
+        (machines[id].inputs, machines[id].outputs) = signatures(id, machines, diagnostics);
+    }
+}
+
+/// What a test can give values: the actions and inputs, and the outputs.
+fn signatures(id: MachineId, machines: &Machines, diagnostics: &mut Diagnostics) -> (Signatures, Signatures) {
+    let (machine, (mut inputs, mut outputs)) = (&machines[id], <(Signatures, Signatures)>::default());
+    let Some(activity) = machine.activity() else { return (inputs, outputs) };
+    // After an error some types are missing, and comparing the rest would give errors of its own.
+    let diagnostics = if diagnostics.errors() == 0 { diagnostics } else { &mut Diagnostics::default() };
+    for node in activity.nodes.values().filter(|node| node.kind == NodeKind::Action) {
+        let types = node.parameters.iter().map(|(_, of)| of.clone());
+        inputs.add(&node.name.text, types.collect(), node.name.span, diagnostics);
+        for (name, arguments) in &node.outputs {
+            outputs.add(name, arguments.iter().map(|it| it.of.clone()).collect(), node.name.span, diagnostics);
+        }
+    }
+    for callee in calls(machine).map(|(callee, _)| callee).unique().map(|callee| &machines[callee]) {
+        let is_input = |name| callee.variables.iter().any(|variable| variable.name == name);
+        for (all, own) in [(&mut inputs, &callee.inputs), (&mut outputs, &callee.outputs)] {
+            let own = own.0.iter().filter(|(name, _)| !is_input(name.as_str())).sorted_by_key(|(_, (_, span))| *span);
+            own.for_each(|(name, (types, span))| all.add(name, types.clone(), *span, diagnostics));
+        }
+    }
+    for input in activity.inputs.iter().map(|&input| &machine.variables[input]) {
+        inputs.0.entry(input.name.clone()).or_insert((vec![input.of.clone()], input.span));
+    }
+    (inputs, outputs)
 }
 
 /// An activity's size and the depth of its calls. `open` are the activities that wait for it.

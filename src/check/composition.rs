@@ -35,6 +35,10 @@ pub fn compose(
             diagnostics.push(error.label(name.span, format!("this is declared with `{found}`")));
             continue;
         }
+        if wanted == crate::syntax::ast::Notation::Activity {
+            let error = Diagnostic::new(Code::WrongType, "an activity has no parts");
+            return diagnostics.push(error.label(name.span, "run this with `call`, on one branch of a `fork`"));
+        }
         for &(part, condition) in &machines[id].parts {
             if parts.iter().any(|&(known, _)| known == part) {
                 let error = Diagnostic::new(Code::Duplicate, format!("`{}` is a part twice", machines[part].name.text));

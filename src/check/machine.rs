@@ -25,6 +25,7 @@ pub enum Body {
     States,
     /// [`Machine::states`], whose transitions have dialogues.
     Entity(Box<super::Entity>),
+    Activity(Box<super::activity::Activity>),
     Net(super::net::Net),
 }
 
@@ -168,7 +169,7 @@ impl Machine {
         }
     }
 
-    fn declare_data(&mut self, id: MachineId, member: &MemberKind, typing: &mut Typing) {
+    pub(super) fn declare_data(&mut self, id: MachineId, member: &MemberKind, typing: &mut Typing) {
         let (name, binding) = match member {
             MemberKind::Variable { parameter, initial } => {
                 let variable = typing.variable(parameter, *initial);

@@ -1,6 +1,8 @@
 //! Names and types, checked against the feature model: syntax trees in, a [`Spec`] out.
 
+pub mod activity;
 mod behaviour;
+mod calls;
 mod choices;
 mod composition;
 mod condition;
@@ -15,6 +17,7 @@ mod net;
 mod product;
 mod program;
 mod quick;
+mod scenario;
 mod scope;
 mod script;
 mod settings;
@@ -34,9 +37,10 @@ pub use net::{Call, Command, NetPlace};
 pub use product::{Product, configured_products, declared_name};
 pub use program::{Program, Unit, UnitId, UnitRole};
 pub use quick::QuickCheck;
+pub use scenario::Aspects;
 pub use scope::{Timer, Variable};
 pub use settings::{
-    Count, Counted, Criterion, DataChoice, Method, Objective, Order, Otherwise, ProductChoice, Settings,
+    Count, Counted, Criterion, DataChoice, Decisions, Method, Objective, Order, Otherwise, ProductChoice, Settings,
 };
 pub use spec::{MachineId, Spec, SuiteDeclaration, check};
 pub use transition::{Effect, Marks, RuleData, Transition, timeout_of};

@@ -48,6 +48,7 @@ impl Reader<'_, '_, '_> {
             events: Some(events),
             to: None,
             via: None,
+            aspects: None,
             span: step.span,
         })
     }

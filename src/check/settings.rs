@@ -105,6 +105,11 @@ impl Count {
     pub const UNLIMITED: u32 = 1_000_000;
 }
 
+words! {
+    /// How the choices on an activity's parallel branches go together.
+    Decisions { Combined = "combined", Paired = "paired", }
+}
+
 impl Criterion {
     /// Whether its goals are an entity's interaction paths, or parts of them.
     pub fn is_on_tracks(self) -> bool {
@@ -151,6 +156,7 @@ pub(super) const SETTINGS: &[&str] = &[
     "method",
     "extra_states",
     "data",
+    "decisions",
     "seed",
     "effort",
     "visited",
@@ -202,6 +208,7 @@ pub struct Settings {
     pub method: Method,
     pub extra_states: i32,
     pub data: DataChoice,
+    pub decisions: Decisions,
     pub seed: u64,
     pub effort: u32,
     notation: Notation,
@@ -228,6 +235,7 @@ impl Default for Settings {
             method: Method::Best,
             extra_states: 0,
             data: DataChoice::Boundaries,
+            decisions: Decisions::Combined,
             seed: 0,
             effort: 1,
             notation: Notation::Machine,
@@ -334,6 +342,7 @@ impl Settings {
             "data" => {
                 self.data = values.word(&[("boundaries", DataChoice::Boundaries), ("one", DataChoice::Count(1))])?
             }
+            "decisions" => self.decisions = values.word(Decisions::WORDS)?,
             "effort" => self.effort = values.number(1, 1_000_000)? as u32,
             _ => self.seed = values.seed()?,
         }

@@ -198,7 +198,7 @@ impl<'a> Items<'a> {
 
                 Notation::Net => machine.declare_net(id, members, typing),
 
-                Notation::Activity => return typing.refuse(unsupported("activities", model.name.span)),
+                Notation::Activity => machine.declare_activity(id, members, typing),
 
                 Notation::Entity => machine.declare_entity(id, members, typing),
             }
@@ -230,6 +230,9 @@ impl<'a> Items<'a> {
                 scopes: vec![&self.scope, &published],
             };
             match body {
+                Written::Members(members) if self.found.machines[id].activity().is_some() => {
+                    super::activity::define((id, members), (&mut self.found.machines, &self.found.models), &mut typing)
+                }
                 Written::Members(_) if self.found.machines[id].net().is_some() => {}
                 Written::Members(members) => self.found.machines[id].define(id, members, &mut typing),
                 Written::Parts(names) => wholes.push((
@@ -239,6 +242,7 @@ impl<'a> Items<'a> {
             }
         }
         let machines = &mut self.found.machines;
+        super::calls::link(machines, self.reader.diagnostics);
         // A whole waits for those of its parts that are wholes themselves.
         while let Some(ready) = wholes
             .iter()

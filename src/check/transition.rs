@@ -258,7 +258,7 @@ impl Typing<'_, '_> {
         *slot = self.reader.diagnostics.ok(amount(self.exprs, expr, what));
     }
 
-    fn argument(&mut self, argument: &Argument) -> Option<Typed> {
+    pub(super) fn argument(&mut self, argument: &Argument) -> Option<Typed> {
         match argument {
             Argument::Expr(id) => self.infer(*id, None),
             Argument::Let(name) => self.refuse(
@@ -283,7 +283,12 @@ impl Typing<'_, '_> {
         }
     }
 
-    fn effect(&mut self, statement: &ast::Statement, owner: Owner, variables: &[Variable]) -> Option<Effect> {
+    pub(super) fn effect(
+        &mut self,
+        statement: &ast::Statement,
+        owner: Owner,
+        variables: &[Variable],
+    ) -> Option<Effect> {
         let (name, value) = match &statement.kind {
             StatementKind::Assign(name, value) => (name, *value),
             StatementKind::Start(timer) => return self.timer_named(timer).map(Effect::Start),

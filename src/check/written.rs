@@ -36,7 +36,16 @@ pub struct WrittenStep {
     /// The state and the transition to prefer where several match.
     pub to: Option<SmolStr>,
     pub via: Option<SmolStr>,
+    pub aspects: Option<Box<super::Aspects>>,
     pub span: Span,
+}
+
+impl WrittenStep {
+    /// A step that says nothing.
+    pub fn at(span: Span) -> Self {
+        let (input, refused, outputs, values, events, to, via, aspects) = Default::default();
+        Self { input, refused, outputs, values, events, to, via, aspects, span }
+    }
 }
 
 pub fn check_test(test: &ast::Test, doc: &Doc, machine: &Machine, typing: &mut Typing) -> Option<WrittenTest> {
@@ -50,6 +59,9 @@ pub fn check_test(test: &ast::Test, doc: &Doc, machine: &Machine, typing: &mut T
 
 impl Typing<'_, '_> {
     fn step(&mut self, step: &ast::Step, machine: &Machine) -> Option<WrittenStep> {
+        if machine.activity().is_some() {
+            return self.scenario_step(step, machine);
+        }
         let (input, expected) = match &step.kind {
             StepKind::Input { input, expected } => (input.clone(), expected.as_deref()),
             StepKind::Behaviour(ast::Behaviour { kind: BehaviourKind::Timeout(timer), .. }) => {
@@ -72,11 +84,17 @@ impl Typing<'_, '_> {
             events: None,
             to: None,
             via: None,
+            aspects: None,
             span: step.span,
         })
     }
 
-    fn pattern(&mut self, Message { name, arguments }: &Message, what: &str, known: &Signatures) -> Option<Pattern> {
+    pub(super) fn pattern(
+        &mut self,
+        Message { name, arguments }: &Message,
+        what: &str,
+        known: &Signatures,
+    ) -> Option<Pattern> {
         let Some((types, declared)) = known.0.get(&name.text) else {
             return self.refuse(unknown(what, name, known.0.keys().map(SmolStr::as_str)));
         };

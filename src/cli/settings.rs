@@ -57,6 +57,9 @@ pub struct SettingFlags {
     /// Which values to try: boundaries, one, or so many for each transition
     #[arg(long, value_name = "CHOICE")]
     data: Option<String>,
+    /// For an activity's parallel decisions: combined, or paired by the order of their exits
+    #[arg(long, value_name = "HOW")]
+    decisions: Option<String>,
     /// The same input, seed and effort give the same bytes
     #[arg(long, value_name = "N")]
     seed: Option<String>,
@@ -92,6 +95,7 @@ impl SettingFlags {
             ("method", &self.method),
             ("extra_states", &self.extra_states),
             ("data", &self.data),
+            ("decisions", &self.decisions),
             ("seed", &self.seed),
             ("effort", &self.effort),
         ];

@@ -118,6 +118,8 @@ pub struct Exploration<'a> {
     pub within: Condition,
     /// Whether they also go on by every rule that can come next.
     pub pairs: bool,
+    /// Those of the suite that it is for.
+    pub settings: Option<&'a crate::check::Settings>,
     pub purpose: Purpose,
     pub criteria: &'a [Criterion],
     pub max_steps: Option<u32>,
@@ -142,6 +144,7 @@ impl<'a> Exploration<'a> {
             products: &[],
             within,
             pairs: false,
+            settings: None,
             purpose: Purpose::Suite,
             criteria: &[],
             max_steps: None,
@@ -182,6 +185,7 @@ pub struct Graph {
     pub net: Option<Box<NetFacts>>,
     /// Whether a few values stand for all those of some wide parameter.
     pub is_sampled: bool,
+    pub runs: Option<Box<super::activity::Runs>>,
 }
 
 impl Graph {
@@ -192,6 +196,7 @@ impl Graph {
     pub fn new(model: &Model, conditions: &mut Conditions, exploration: &Exploration) -> Self {
         match &model.control {
             Control::Parts if model.is_plain() => Self::of_rules(model, conditions, exploration.refusals),
+            Control::Activity(activity) => super::activity::graph(model, activity, conditions, exploration),
             Control::Parts => super::unfold::unfold(model, conditions, exploration),
             Control::Net(net) => super::net::graph(model, net, conditions, exploration),
         }
@@ -218,6 +223,7 @@ impl Graph {
             landmarks: PrimaryMap::new(),
             net: None,
             is_sampled: false,
+            runs: None,
         }
     }
 
@@ -279,6 +285,11 @@ impl Graph {
             Some(facts) => Self::of_needs(model, &facts.needs, conditions),
             None => Self::skeleton(model, conditions),
         }
+    }
+
+    /// How many steps of a test a path is. In an activity only the actions are steps.
+    pub fn steps_in(&self, path: &[EdgeId]) -> usize {
+        path.iter().filter(|&&edge| self.runs.is_none() || self.edges[edge].input.is_some()).count()
     }
 
     pub fn end_of(&self, path: &[EdgeId]) -> NodeId {

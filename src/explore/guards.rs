@@ -6,21 +6,8 @@ use super::Chooser;
 use super::arguments::variable;
 use super::choice::Forks;
 use crate::ir::{Effect, Model, Rule};
-use crate::logic::data::{Circuit, Comparison, Leaf, Symbol, Term, Type, Value};
+use crate::logic::data::{Circuit, Leaf, Symbol, Term, Type, Value};
 use crate::logic::{Condition, Conditions};
-
-/// True when a value is outside a type of its kind.
-pub(super) fn outside(value: &Term, of: &Type) -> Term {
-    let (size, min, max) = match *of {
-        Type::Int { min, max } => (value.clone(), min, max),
-        Type::Sequence { kind, min, max } => (Term::Length(kind, Box::new(value.clone())), min.into(), max.into()),
-        _ => return Term::TRUE.negated(),
-    };
-    Term::Any(vec![
-        Term::compare(Comparison::Less, size.clone(), Term::int(min)),
-        Term::compare(Comparison::Less, Term::int(max), size),
-    ])
-}
 
 /// A rule's guard, with the types of its parameters.
 pub(super) fn entry_guard(rule: &Rule) -> Term {
@@ -29,7 +16,7 @@ pub(super) fn entry_guard(rule: &Rule) -> Term {
         .parameters
         .iter()
         .enumerate()
-        .map(|(index, of)| outside(&Term::Leaf(Leaf::Parameter(index)), of).negated());
+        .map(|(index, of)| Term::outside(&Term::Leaf(Leaf::Parameter(index)), of).negated());
     Term::All(types.chain(data.when.iter().map(|(term, _)| term.clone())).collect())
 }
 
@@ -38,11 +25,11 @@ pub(super) fn mishaps(model: &Model, rule: &Rule) -> Vec<Term> {
     let (part, mut mishaps) = (&model.parts[model.part_of(rule.take[0])], Vec::new());
     for data in rule.data.iter() {
         mishaps.extend(data.shown().filter_map(Term::divides_by_zero));
-        mishaps.extend(model.unsafe_deliveries(rule).map(|(value, of)| outside(value, of)));
+        mishaps.extend(model.unsafe_deliveries(rule).map(|(value, of)| Term::outside(value, of)));
         for effect in &data.effects {
             if let Effect::Assign { variable, value, is_safe, .. } = effect {
                 mishaps.extend(value.divides_by_zero());
-                mishaps.extend((!is_safe).then(|| outside(value, &model.variables[part.variable(*variable)].of)));
+                mishaps.extend((!is_safe).then(|| Term::outside(value, &model.variables[part.variable(*variable)].of)));
             }
         }
     }

@@ -7,7 +7,7 @@ use cranelift_entity::EntityRef;
 use itertools::Itertools;
 
 use super::arguments::variable;
-use super::guards::{entry_guard, outside};
+use super::guards::entry_guard;
 use super::guide::Guide;
 use super::step::Firing;
 use super::{Chooser, InProduct, State, Stepper, Stimulus};
@@ -193,7 +193,7 @@ impl Symbolic<'_> {
             sent[output].push(self.symbol(&typed.term, arguments));
         }
         let misfits = model.unsafe_deliveries(rule).filter(|_| aim == Aim::Fail);
-        misfits.for_each(|(value, of)| self.may_fail(Some(outside(value, of)), arguments));
+        misfits.for_each(|(value, of)| self.may_fail(Some(Term::outside(value, of)), arguments));
         let part = model.part_of(rule.take[0]);
         for effect in rule.data.iter().flat_map(|data| &data.effects) {
             let Effect::Assign { variable, value, .. } = effect else { continue };
@@ -204,7 +204,7 @@ impl Symbolic<'_> {
             let of = &model.variables[id].of;
             if aim == Aim::Fail {
                 self.may_fail(value.divides_by_zero(), arguments);
-                self.may_fail((*of != Type::UNRANGED).then(|| outside(value, of)), arguments);
+                self.may_fail((*of != Type::UNRANGED).then(|| Term::outside(value, of)), arguments);
             }
             self.values[id.index()] = if aim == Aim::Fail { symbol } else { self.circuit.narrowed(&symbol, of) };
         }

@@ -17,11 +17,11 @@ use crate::source::Span;
 /// A comparison in a guard.
 #[derive(Clone)]
 pub struct Probe {
-    comparison: Comparison,
+    pub comparison: Comparison,
     pub sides: [Term; 2],
     /// True when the guard would change with it.
     pub is_decisive: Term,
-    is_numeric: bool,
+    pub is_numeric: bool,
 }
 
 pub fn probes(rule: &Rule) -> Vec<Probe> {

@@ -1,5 +1,6 @@
 //! The featured graph of a model: every situation that it can be in, and the steps between them.
 
+pub mod activity;
 mod arguments;
 mod choice;
 mod dialogue;

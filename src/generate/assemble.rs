@@ -34,11 +34,14 @@ pub fn cost_of_product(features: &FeatureModel, product: &Assignment) -> u64 {
 }
 
 /// A test on its way into the suite.
-struct Entry<'a> {
-    path: Vec<EdgeId>,
-    products: Vec<usize>,
-    kept: Option<&'a Kept>,
+#[derive(Clone)]
+pub struct Entry<'a> {
+    pub path: Vec<EdgeId>,
+    pub products: Vec<usize>,
+    pub kept: Option<&'a Kept>,
     covers: Vec<GoalId>,
+    /// For an activity, the values that the path does not have.
+    pub case: crate::explore::activity::Case,
 }
 
 pub fn suite(
@@ -49,6 +52,8 @@ pub fn suite(
 ) -> Result<Suite, Box<Diagnostic>> {
     let Outcomes { job, goals, .. } = *outcomes;
     let entries = in_order(replayed(outcomes, &plan, kept, conditions)?, outcomes);
+    let entries = super::scenarios::with_cases(entries, (job, goals.graph), &plan, conditions)?;
+    let mut scenarios = crate::suite::Scenarios::new(job.model).zip(goals.graph.runs.as_ref());
     let placed: rustc_hash::FxHashSet<usize> =
         plan.tests.iter().filter_map(|(legs, _)| kept_index(outcomes.course, legs)).collect();
     let no_room = |index: usize| Dropped {
@@ -75,7 +80,11 @@ pub fn suite(
                 .map(|&product| products[product].name.clone())
                 .collect(),
             tags: steps.tags(&entry.path),
-            steps: entry.path.iter().map(|&edge| steps.step(edge)).collect(),
+            frame: scenarios.iter().flat_map(|(spelling, runs)| spelling.frame(runs.along(&entry.path))).collect(),
+            steps: match &mut scenarios {
+                Some((spelling, runs)) => spelling.steps(runs.along(&entry.path), &entry.case),
+                None => entry.path.iter().map(|&edge| steps.step(edge)).collect(),
+            },
         }
     };
     let mut tests = entries.iter().map(test).collect_vec();
@@ -137,6 +146,7 @@ fn replayed<'a>(
         products: products.clone(),
         kept: kept_index(course, legs).map(|index| &kept[index]),
         covers,
+        case: Vec::new(),
     };
     Ok(paths.into_iter().zip(covers).zip(&plan.tests).map(entry).collect())
 }
@@ -189,7 +199,7 @@ fn size(entries: &[Entry], plan: &Plan, outcomes: &Outcomes) -> Size {
     Size {
         products: plan.products.len(),
         tests: entries.len(),
-        steps: entries.iter().map(|entry| entry.path.len() as u64).sum(),
+        steps: entries.iter().map(|entry| goals.graph.steps_in(&entry.path) as u64).sum(),
         cost,
     }
 }

@@ -61,6 +61,7 @@ impl Job<'_> {
             max_visits: self.settings.max_visits,
             seed: self.settings.seed,
             pairs: wants(Criterion::Pairs),
+            settings: Some(self.settings),
             ..Exploration::new(self.features, refusals)
         }
     }
@@ -84,7 +85,7 @@ impl Job<'_> {
                 }
 
                 Criterion::Scenarios | Criterion::BasicPaths | Criterion::SimplePaths => {
-                    return Err(self.unsupported(criterion));
+                    super::scenarios::listing(graph, criterion)
                 }
 
                 _ => continue,

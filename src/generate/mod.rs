@@ -20,6 +20,7 @@ mod measure;
 mod outcomes;
 mod products;
 pub mod reach;
+mod scenarios;
 mod tours;
 
 pub use census::{Census, StateSpace, census};

@@ -88,7 +88,10 @@ impl Outcomes<'_> {
                 outcome,
             })
         });
-        listed.chain(self.goals.shortfalls().iter().cloned().map(unlisted)).collect()
+        listed
+            .chain(super::scenarios::refuted(self.goals.graph))
+            .chain(self.goals.shortfalls().iter().cloned().map(unlisted))
+            .collect()
     }
 
     fn explain(&self, proof: Option<&Proof>, course: &Course, conditions: &mut Conditions) -> SmolStr {

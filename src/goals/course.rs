@@ -88,7 +88,7 @@ impl Course {
             let mut met = goals.met_by(path);
             met.push(GoalId::new(goals.list.len() + index));
             let (start, kind) = (Self::start(), Move::Kept(index as u32));
-            builder.add(Leg { from: start, to: start, condition, kind, steps: path.len() as u32 }, met);
+            builder.add(Leg { from: start, to: start, condition, kind, steps: goals.graph.steps_in(path) as u32 }, met);
         }
         let mut next = 1;
         while next < builder.keys.len() {
@@ -259,7 +259,10 @@ impl Builder<'_> {
                 is_over: scope.round_trips && graph.is_home(edge.to) && !edge.is_refusal(),
                 stage: self.goals.action_of(edge).map_or(arrival, Stage::AfterAction),
             });
-            self.add(Leg { from, to, condition: edge.condition, kind: Move::Step(id), steps: 1 }, met);
+            self.add(
+                Leg { from, to, condition: edge.condition, kind: Move::Step(id), steps: graph.steps_in(&[id]) as u32 },
+                met,
+            );
         }
     }
 }

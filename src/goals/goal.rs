@@ -11,6 +11,7 @@ use super::Scope;
 use super::paths::{Listing, PathId, Paths, Shortfall};
 use super::tracks::{SubpathId, TrackId, Tracks};
 use crate::check::Criterion;
+use crate::explore::activity::{Event, describe};
 use crate::explore::{Edge, EdgeId, Graph, Landmark, LandmarkId, Lists, MarkId, NodeId};
 use crate::ir::{ActionId, Model, PlaceId, RuleId, Source, TagId, ids};
 use crate::logic::Condition;
@@ -180,7 +181,13 @@ impl<'a> Goals<'a> {
         }
         list.extend(graph.marks.keys().map(Goal::Mark));
         let list: PrimaryMap<GoalId, Goal> = list.into_iter().collect();
-        let ids = GoalIds::new(&list, graph);
+        let mut ids = GoalIds::new(&list, graph);
+        for (criterion, alike) in graph.runs.iter().flat_map(|runs| runs.goals()) {
+            let goals = alike.iter().filter_map(|path| Some(Goal::Path(criterion, paths.as_mut()?.insert(path))));
+            let goals = goals.collect_vec();
+            let id = goals.first().and_then(|first| ids.others.get(first)).copied();
+            ids.others.extend(goals.into_iter().zip(id.into_iter().cycle()));
+        }
         let (criteria, round_trips, prefixes_count) =
             (criteria.to_vec(), scope.round_trips, !model.restricts_endings());
         Ok(Self { model, graph, list, ids, criteria, paths, tracks, of_tests, shortfalls, round_trips, prefixes_count })
@@ -248,6 +255,9 @@ impl<'a> Goals<'a> {
             Goal::Action(action) => actions[action].to_string(),
             Goal::Tag(tag) => format!("#{}", tags[tag]),
             Goal::Pair(first, second) => [&rules[first].name, ", ", &rules[second].name].concat(),
+            Goal::Path(_, path) if let (Some(runs), Some(paths)) = (&self.graph.runs, &self.paths) => {
+                describe(self.model, runs.along(&paths.edges(path)))
+            }
             Goal::Path(_, path) => {
                 let edges = self.paths.iter().flat_map(|paths| paths.edges(path));
                 edges.flat_map(|edge| &self.graph.edges[edge].rules).map(|&rule| &rules[rule].name).join(", ")
@@ -312,7 +322,11 @@ impl<'a> Goals<'a> {
     /// Adds the other goals met by taking an edge.
     pub(super) fn take(&self, memory: Memory, id: EdgeId, met: &mut Vec<GoalId>) -> Memory {
         let edge = &self.graph.edges[id];
-        for &rule in &edge.rules {
+        let events = self.graph.runs.as_ref().map(|runs| &*runs.events[id]);
+        for event in events.into_iter().flatten().filter(|_| self.has(Criterion::Pairs)) {
+            met.extend(if let &Event::Pair(first, second) = event { self.id(Goal::Pair(first, second)) } else { None });
+        }
+        for &rule in edge.rules.iter().filter(|&&rule| events.is_none_or(|it| it.contains(&Event::Entered(rule)))) {
             met.extend(self.id(Goal::Transition(rule)));
             self.tagged(&self.model.rules[rule].tags, met);
             let before = memory.last.iter().flat_map(|&last| &self.graph.edges[last].rules);
@@ -335,7 +349,11 @@ impl<'a> Goals<'a> {
         met.extend(path.filter(|_| self.prefixes_count).and_then(|path| self.id(Goal::Path(Criterion::Paths, path))));
         let pairs_on =
             self.has(Criterion::Pairs) && !edge.is_refusal() && !(self.round_trips && self.graph.is_home(edge.to));
-        Memory { last: pairs_on.then_some(id), path, track: self.on_track(memory.track, edge, met) }
+        Memory {
+            last: (pairs_on && events.is_none()).then_some(id),
+            path,
+            track: self.on_track(memory.track, edge, met),
+        }
     }
 
     fn on_track(&self, track: Option<TrackId>, edge: &Edge, met: &mut Vec<GoalId>) -> Option<TrackId> {

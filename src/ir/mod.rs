@@ -6,6 +6,8 @@
 
 pub mod net;
 
+pub mod activity;
+
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use itertools::Itertools;
 use smallvec::SmallVec;
@@ -66,6 +68,8 @@ pub struct Model {
 pub enum Control {
     /// Each part has one, which a rule moves from one place to another.
     Parts,
+    /// Along an activity's flows.
+    Activity(Box<activity::Activity>),
     Net(net::Net),
 }
 
@@ -196,6 +200,10 @@ impl Model {
 
     pub fn net(&self) -> Option<&net::Net> {
         if let Control::Net(net) = &self.control { Some(net) } else { None }
+    }
+
+    pub fn activity(&self) -> Option<&activity::Activity> {
+        if let Control::Activity(activity) = &self.control { Some(activity) } else { None }
     }
 
     /// Whether some places are not final, so that it matters where a test ends.

@@ -45,19 +45,7 @@ impl Inspection<'_> {
 
     fn fault(&self, spot: &FaultySpot, product: &Assignment, path: &[EdgeId]) -> Option<Diagnostic> {
         let (model, graph) = (self.goals.model, self.search.graph);
-        let error = match &spot.fault {
-            Fault::OutOfRange { name, value, of, span } => {
-                Diagnostic::new(Code::OutOfRange, format!("`{name}` can leave its range"))
-                    .label(*span, format!("this gives {value}, which is no `{of}`"))
-            }
-            Fault::DivisionByZero(span) => {
-                Diagnostic::new(Code::DivisionByZero, "this can divide by zero").label(*span, "the divisor is 0")
-            }
-            Fault::BrokenInvariant(span) => {
-                Diagnostic::new(Code::BrokenInvariant, "this invariant can be broken").label(*span, "this is false")
-            }
-            Fault::TooLarge => return None,
-        };
+        let error = error_for(&spot.fault)?;
         let last = spot.stimulus.iter().map(|stimulus| match stimulus {
             Stimulus::Action(action, arguments) => spelled(model, Some(*action), arguments),
             Stimulus::Internal(_) => spelled(model, None, &[]),
@@ -70,6 +58,22 @@ impl Inspection<'_> {
         let when = after(steps);
         Some(error.note(format!("this happens in {}, {when}", self.family.witness(product))))
     }
+}
+
+pub(super) fn error_for(fault: &Fault) -> Option<Diagnostic> {
+    Some(match fault {
+        Fault::OutOfRange { name, value, of, span } => {
+            Diagnostic::new(Code::OutOfRange, format!("`{name}` can leave its range"))
+                .label(*span, format!("this gives {value}, which is no `{of}`"))
+        }
+        Fault::DivisionByZero(span) => {
+            Diagnostic::new(Code::DivisionByZero, "this can divide by zero").label(*span, "the divisor is 0")
+        }
+        Fault::BrokenInvariant(span) => {
+            Diagnostic::new(Code::BrokenInvariant, "this invariant can be broken").label(*span, "this is false")
+        }
+        Fault::TooLarge => return None,
+    })
 }
 
 /// When something happens, given the steps before it.

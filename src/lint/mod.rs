@@ -1,5 +1,6 @@
 //! Findings that need reasoning about products or the graph. Each comes with a witness product or with what is to blame.
 
+mod activity;
 mod determinism;
 mod endings;
 mod faults;
@@ -81,6 +82,9 @@ struct Inspection<'a> {
 }
 
 pub fn lint_model(family: Family, model: &Model, conditions: &mut Conditions, depth: Depth) -> Vec<Diagnostic> {
+    if let Some(activity) = model.activity() {
+        return activity::lint(family, (model, activity), conditions, depth);
+    }
     if depth == Depth::Errors && model.tags.is_empty() && !faults::can_go_wrong(model, conditions) {
         return Vec::new();
     }

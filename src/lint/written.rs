@@ -16,6 +16,9 @@ pub fn lint_test(
     (conditions, configurator): (&mut Conditions, &mut Configurator),
 ) -> Option<Diagnostic> {
     const MOST_LISTED: usize = 8;
+    if let Some(replayed) = matcher.replayed(&test.steps) {
+        return super::activity::lint_scenario(test, replayed);
+    }
     let mismatch = matcher.condition(&test.steps, conditions, configurator).err()?;
     let Matcher { model, graph } = matcher;
     let error = Diagnostic::new(Code::TestCannotRun, format!("no product can run `{}`", test.name.text));

@@ -3,6 +3,7 @@
 use std::ops::Not;
 
 use cranelift_entity::EntityRef;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -95,6 +96,22 @@ impl Conditions {
 
     pub fn or(&mut self, operands: impl IntoIterator<Item = Condition>) -> Condition {
         !self.and(operands.into_iter().map(Not::not))
+    }
+
+    /// The disjunction, with what all its ways share taken out, so that the condition of a long path grows with its length alone.
+    pub fn union(&mut self, mut ways: Vec<Condition>) -> Condition {
+        ways.retain(|&way| way != Condition::FALSE);
+        let [first, _, ..] = ways[..] else { return self.or(ways) };
+        let shared = self
+            .conjuncts(first)
+            .filter(|conjunct| ways.iter().all(|&way| self.conjuncts(way).contains(conjunct)))
+            .collect_vec();
+        for way in &mut ways {
+            let own = self.conjuncts(*way).filter(|conjunct| !shared.contains(conjunct)).collect_vec();
+            *way = self.and(own);
+        }
+        let either = self.or(ways);
+        self.and(shared.into_iter().chain([either]))
     }
 
     pub fn implies(&mut self, premise: Condition, conclusion: Condition) -> Condition {

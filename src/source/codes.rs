@@ -56,6 +56,8 @@ codes! {
     OutOfRange = "E030",
     DivisionByZero = "E031",
     BrokenInvariant = "E032",
+    WrongFlow = "E045",
+    CallCycle = "E046",
     GuardOnChosenValue = "E050",
     ChosenValueChanged = "E051",
     InvalidBehaviour = "E052",
@@ -73,6 +75,9 @@ codes! {
     CheckUnfinished = "W016",
     InvalidReconfiguration = "W020",
     Unbounded = "W021",
+    StarvingJoin = "W025",
+    NoWayOut = "W026",
+    OverlappingGuards = "W027",
 }
 
 impl Code {

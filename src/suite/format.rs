@@ -1,5 +1,6 @@
 //! A suite as data. Its JSON form is `splc-suite/1`; `docs/suite.schema.json` is made from these types.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -123,7 +124,17 @@ pub struct Test {
     /// The requirements that it touches.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<SmolStr>,
+    /// For an activity, the guards that it takes, in order: its category-partition frame.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub frame: Vec<Choice>,
     pub steps: Vec<Arc<Step>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Choice {
+    /// The node that the guarded flow leaves.
+    pub at: SmolStr,
+    pub guard: SmolStr,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -148,6 +159,18 @@ pub struct Step {
     /// An activity's informal guards, which the tester must bring about.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub given: Vec<SmolStr>,
+    /// On a test's first step, the value of each of an activity's inputs.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub inputs: BTreeMap<SmolStr, serde_json::Value>,
+    /// The action's swimlane.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<SmolStr>,
+    /// The objects that the action takes.
+    #[serde(rename = "in", skip_serializing_if = "Vec::is_empty")]
+    pub takes: Vec<SmolStr>,
+    /// The objects that it gives.
+    #[serde(rename = "out", skip_serializing_if = "Vec::is_empty")]
+    pub gives: Vec<SmolStr>,
     /// Whether the system must refuse the action.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub refused: bool,
@@ -161,7 +184,7 @@ pub struct Step {
     /// The transition in the source. Absent for a refusal.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub via: Option<SmolStr>,
-    /// The transitions of other parts that the step takes as well.
+    /// The transitions of other parts that the step takes as well, or an activity's flows around the action.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub also: Vec<SmolStr>,
     #[serde(skip_serializing_if = "Option::is_none")]

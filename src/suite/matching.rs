@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use crate::check::WrittenStep;
+use crate::explore::activity::{Replayed, Verdict};
 use crate::explore::{Edge, EdgeId, Graph, NodeId};
 use crate::ir::Model;
 use crate::logic::{Answer, Condition, Conditions, Configurator};
@@ -30,6 +31,11 @@ pub struct Mismatch {
 type Whereabouts = BTreeMap<NodeId, Condition>;
 
 impl Matcher<'_> {
+    /// An activity's steps may come in many orders, so its graph was made with each test's own paths.
+    pub fn replayed(&self, steps: &[WrittenStep]) -> Option<&Replayed> {
+        self.graph.runs.as_ref()?.replayed(steps)
+    }
+
     pub fn has_input(&self, edge: &Edge, step: &WrittenStep) -> bool {
         if let Some((exchange, events)) = edge.exchange().zip(step.events.as_ref()) {
             return edge.is_refusal() == step.refused && exchange.has_run(events, false);
@@ -55,12 +61,18 @@ impl Matcher<'_> {
         conditions: &mut Conditions,
         configurator: &mut Configurator,
     ) -> Result<Condition, Mismatch> {
+        if let Some(replayed) = self.replayed(steps) {
+            let condition = conditions.union(replayed.runs.iter().map(|&(_, condition)| condition).collect());
+            let step = replayed.steps.iter().position(|step| step.verdict != Verdict::Right).unwrap_or(0);
+            let mismatch = Mismatch { step, places: Vec::new(), before: Condition::TRUE };
+            return if configurator.find(conditions, condition).is_unsat() { Err(mismatch) } else { Ok(condition) };
+        }
         let mut at = Whereabouts::from([(Graph::initial(), self.graph.condition)]);
         let (mut history, mut prefixes) = (Vec::new(), vec![self.graph.condition]);
         for step in steps {
             history.push(self.with_internal_steps(at, conditions));
             at = self.advance(&history[history.len() - 1], |edge| self.matches(edge, step), conditions);
-            prefixes.push(union(at.values().copied().collect(), conditions));
+            prefixes.push(conditions.union(at.values().copied().collect()));
         }
         let mut is_possible = |&prefix: &Condition| !matches!(configurator.find(conditions, prefix), Answer::Unsat(_));
         if is_possible(&prefixes[steps.len()]) {
@@ -82,7 +94,7 @@ impl Matcher<'_> {
                 ways.entry(edge.to).or_default().push(conditions.and([condition, edge.condition]));
             }
         }
-        let merged = ways.into_iter().map(|(node, ways)| (node, union(ways, conditions)));
+        let merged = ways.into_iter().map(|(node, ways)| (node, conditions.union(ways)));
         merged.filter(|&(_, condition)| condition != Condition::FALSE).collect()
     }
 
@@ -94,7 +106,7 @@ impl Matcher<'_> {
             latest = self.advance(&latest, Edge::is_internal, conditions);
             latest.retain(|&node, &mut way| {
                 let before = at.get(&node).copied().unwrap_or(Condition::FALSE);
-                let after = union(vec![before, way], conditions);
+                let after = conditions.union(vec![before, way]);
                 at.insert(node, after);
                 after != before
             });
@@ -105,6 +117,10 @@ impl Matcher<'_> {
     /// The matching path, among edges that are `open`, that agrees best with what the steps remember of an earlier one.
     pub fn path(&self, steps: &[WrittenStep], is_open: impl Fn(&Edge) -> bool) -> Option<Vec<EdgeId>> {
         let graph = self.graph;
+        if let Some(replayed) = self.replayed(steps) {
+            let mut paths = replayed.runs.iter().map(|(path, _)| path);
+            return paths.find(|path| path.iter().all(|&edge| is_open(&graph.edges[edge]))).cloned();
+        }
         // Each way found, as its last edge and the way before that; `at` has each node's best, with its penalty.
         let mut ways: Vec<(Option<usize>, EdgeId)> = Vec::new();
         let mut at: BTreeMap<NodeId, (usize, Option<usize>)> = BTreeMap::from([(Graph::initial(), (0, None))]);
@@ -139,22 +155,6 @@ impl Matcher<'_> {
         let path = std::iter::successors(last, |&way| ways[way].0).map(|way| ways[way].1).collect_vec();
         Some(path.into_iter().rev().collect())
     }
-}
-
-/// The disjunction, with what all its ways share taken out, so that a test's condition grows with its length alone.
-fn union(mut ways: Vec<Condition>, conditions: &mut Conditions) -> Condition {
-    ways.retain(|&way| way != Condition::FALSE);
-    let [first, _, ..] = ways[..] else { return conditions.or(ways) };
-    let shared = conditions
-        .conjuncts(first)
-        .filter(|conjunct| ways.iter().all(|&way| conditions.conjuncts(way).contains(conjunct)))
-        .collect_vec();
-    for way in &mut ways {
-        let own = conditions.conjuncts(*way).filter(|conjunct| !shared.contains(conjunct)).collect_vec();
-        *way = conditions.and(own);
-    }
-    let either = conditions.or(ways);
-    conditions.and(shared.into_iter().chain([either]))
 }
 
 /// Whether an edge has the arguments that a step gives for its input (0) or an output (from 1).

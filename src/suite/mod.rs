@@ -12,13 +12,14 @@ mod net;
 mod replay;
 pub mod results;
 mod saved;
+mod scenario;
 mod summary;
 
 pub use act::{Act, Argument, Assertion, Message};
 pub use exchange::Gated;
 pub use format::{
-    Args, Configurations, Coverage, Dropped, FORMAT, GoalOutcome, LowerBound, Outcome, Output, Product, ProductSize,
-    Size, Step, Suite, Test, Wait,
+    Args, Choice, Configurations, Coverage, Dropped, FORMAT, GoalOutcome, LowerBound, Outcome, Output, Product,
+    ProductSize, Size, Step, Suite, Test, Wait,
 };
 pub use list::{Packed, StepId, TestList};
 pub use matching::{Matcher, Mismatch};
@@ -27,4 +28,5 @@ pub use naming::{ProductNames, name_tests};
 pub use net::firing;
 pub use replay::{Replay, Steps, wait};
 pub use saved::{read_products, read_suites, read_tests};
+pub use scenario::{Scenarios, action};
 pub use summary::{counted, measure, percentage};

@@ -34,7 +34,8 @@ fn name_parts(test: &Test) -> (String, u64) {
     let values =
         test.steps.iter().flat_map(|step| step.args.iter().chain(step.expect.iter().flat_map(|output| &output.args)));
     let events = test.steps.iter().filter_map(|step| step.events()).map(|events| super::Gated(&events).to_string());
-    let values = values.map(ToString::to_string).chain(events).collect_vec();
+    let values = values.chain(test.steps.iter().flat_map(|step| step.inputs.values())).map(ToString::to_string);
+    let values = values.chain(events).chain(test.frame.iter().map(|choice| choice.guard.to_string())).collect_vec();
     let hash = digest(content.chain(values.iter().map(String::as_str)));
     (stem(test.steps.iter().filter_map(|step| step.action.as_deref()), "start"), hash)
 }

@@ -39,7 +39,10 @@ impl Replay<'_> {
             ),
             (!scope.has_passed_all(passed), "it does not pass what `through` names"),
             (!scope.counters.allow(graph, path), "it does something more or less often than a range allows"),
-            (scope.limits.steps.is_some_and(|most| path.len() > most as usize), "it is longer than `max_steps`"),
+            (
+                scope.limits.steps.is_some_and(|most| graph.steps_in(path) > most as usize),
+                "it is longer than `max_steps`",
+            ),
             (
                 scope.limits.visits.is_some_and(|most| most_visits() > most as usize),
                 "it takes a transition more often than `max_visits`",

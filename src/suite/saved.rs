@@ -7,7 +7,8 @@ use serde::Deserialize;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::{FORMAT, Suite};
-use crate::check::{WrittenStep, WrittenTest};
+use crate::check::activity::Pins;
+use crate::check::{Aspects, WrittenStep, WrittenTest};
 use crate::import::Selection;
 use crate::ir::Model;
 use crate::source::{Code, Diagnostic, FileId, Span};
@@ -124,9 +125,20 @@ impl WrittenTest {
             events: step.sightings(),
             to: Some(step.to.clone()),
             via: step.via.clone(),
+            aspects: Some(aspects(step)).filter(|aspects| *aspects != Aspects::default()).map(Box::new),
             span,
         });
         Self { name: Name::new(test.name.clone(), span), doc: test.doc.clone(), steps: steps.collect() }
+    }
+}
+
+fn aspects(step: &super::Step) -> Aspects {
+    let value = |(name, value): (&SmolStr, _)| Some((name.clone(), crate::logic::data::Value::from_json(value)?));
+    Aspects {
+        given: step.given.clone(),
+        pins: Pins { taken: step.takes.clone(), given: step.gives.clone() },
+        inputs: step.inputs.iter().filter_map(value).collect(),
+        flows: step.also.clone(),
     }
 }
 
@@ -155,6 +167,7 @@ fn read_traces(file: FileId, text: &str, model: &Model) -> impl Iterator<Item = 
             events: None,
             to: None,
             via: None,
+            aspects: None,
             span: span(field),
         }
     };

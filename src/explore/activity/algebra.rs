@@ -231,7 +231,8 @@ impl<'t, 'a> Translation<'t, 'a> {
 
     /// A term whose parameters are these symbols.
     pub fn over(&mut self, term: &Term, symbols: &[Symbol]) -> Symbol {
-        self.circuit.term(term, &mut |_, leaf| symbols[if let Leaf::Parameter(index) = leaf { index } else { 0 }].clone())
+        self.circuit
+            .term(term, &mut |_, leaf| symbols[if let Leaf::Parameter(index) = leaf { index } else { 0 }].clone())
     }
 
     pub fn all(&mut self, facts: &[ExpressionId]) -> Symbol {

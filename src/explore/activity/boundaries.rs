@@ -35,8 +35,13 @@ pub struct Boundaries(SecondaryMap<RuleId, std::ops::Range<usize>>, Vec<Boundary
 
 fn sides(probe: &Probe, span: Span) -> Vec<Boundary> {
     let [left, right] = &probe.sides;
-    let boundary = |side: Term, gap| {
-        Boundary { side, gap, is_decisive: probe.is_decisive.clone(), span, rank: None, is_met: false }
+    let boundary = |side: Term, gap| Boundary {
+        side,
+        gap,
+        is_decisive: probe.is_decisive.clone(),
+        span,
+        rank: None,
+        is_met: false,
     };
     let apart = |low: &Term, least: i128, high: &Term| {
         let comparison = if least == 0 { Comparison::LessOrEqual } else { Comparison::Less };
@@ -72,7 +77,9 @@ impl Boundary {
             Some((false, _)) => None,
             _ => Some((is_masked, WIDEST)),
         };
-        let Some((is_masked, mut high)) = [false, true].into_iter().filter_map(better).find(|&rank| can(rank)) else { return };
+        let Some((is_masked, mut high)) = [false, true].into_iter().filter_map(better).find(|&rank| can(rank)) else {
+            return;
+        };
         let mut low = -1;
         while low + 1 < high {
             let slack = (2 * low + 2).min(low + (high - low) / 2);

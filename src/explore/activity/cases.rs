@@ -73,7 +73,9 @@ pub fn cases(model: &Model, runs: &[Run], (data, seed): (DataChoice, u64), mut r
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Wishes {
     /// With whether the values are of use only if they meet a boundary.
-    All { needs_boundary: bool },
+    All {
+        needs_boundary: bool,
+    },
     None,
 }
 
@@ -125,7 +127,9 @@ impl Picker<'_> {
         let is_new = translation.over(&Term::Any(earlier.iter().map(same).collect()).negated(), &unknowns);
         translation.circuit.require(&is_new);
         if let Wishes::All { needs_boundary } = wishes {
-            for tried in trace.tries.iter().filter(|tried| !tried.is_taken && tried.reading.iter().any(|it| it.open().is_some())) {
+            for tried in
+                trace.tries.iter().filter(|tried| !tried.is_taken && tried.reading.iter().any(|it| it.open().is_some()))
+            {
                 let closed = self.algebra.activity.formulas[tried.guard].term.clone().negated();
                 let closed = translation.term(&closed, tried.guard, &tried.reading);
                 attempt(&mut translation, &closed);

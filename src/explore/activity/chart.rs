@@ -63,10 +63,11 @@ impl Space {
         self.is_partial |= std::mem::take(&mut game.is_partial);
         self.work += outcomes.len() * (1 + self.positions[at].tokens.len() / 16);
         self.work += WORK_PER_EXPRESSION * std::mem::take(&mut game.algebra.work);
-        let ways = outcomes.into_iter().filter(|outcome| !matches!(outcome.halt, Some(Halt::Barred(_)))).map(|outcome| {
-            let to = outcome.halt.map_or_else(|| Ok(self.positions.insert_full(outcome.position).0), Err);
-            Way { events: outcome.events.into(), to, edge: Cell::new(None) }
-        });
+        let ways =
+            outcomes.into_iter().filter(|outcome| !matches!(outcome.halt, Some(Halt::Barred(_)))).map(|outcome| {
+                let to = outcome.halt.map_or_else(|| Ok(self.positions.insert_full(outcome.position).0), Err);
+                Way { events: outcome.events.into(), to, edge: Cell::new(None) }
+            });
         let ways = ways.collect();
         Rc::clone(self.ways.entry(at).or_insert(ways))
     }
@@ -88,10 +89,16 @@ pub struct Chart<'a> {
 }
 
 impl<'a> Chart<'a> {
-    pub fn new(model: &'a Model, activity: &'a Activity, conditions: &'a mut Conditions, wanted: &'a Exploration) -> Self {
+    pub fn new(
+        model: &'a Model,
+        activity: &'a Activity,
+        conditions: &'a mut Conditions,
+        wanted: &'a Exploration,
+    ) -> Self {
         let (game, graph) = (Game::new(activity), Graph::empty(model, conditions));
         let (runs, nodes, edges, endings, configurator, possible) = Default::default();
-        let mut chart = Self { model, wanted, conditions, game, graph, runs, nodes, edges, endings, configurator, possible };
+        let mut chart =
+            Self { model, wanted, conditions, game, graph, runs, nodes, edges, endings, configurator, possible };
         let initial = chart.add_node(Some(Activity::initial()));
         chart.nodes.insert(Position::initial(model), initial);
         chart
@@ -123,7 +130,12 @@ impl<'a> Chart<'a> {
 
     fn add_node(&mut self, place: Option<PlaceId>) -> NodeId {
         let name = place.map(|place| self.model.places[place].name.clone()).unwrap_or_default();
-        self.graph.nodes.push(Node { name, tokens: place.into_iter().collect(), is_final: false, ends_if: Condition::TRUE })
+        self.graph.nodes.push(Node {
+            name,
+            tokens: place.into_iter().collect(),
+            is_final: false,
+            ends_if: Condition::TRUE,
+        })
     }
 
     fn node(&mut self, space: &mut Space, at: usize) -> NodeId {
@@ -160,7 +172,8 @@ impl<'a> Chart<'a> {
     fn end_at(&mut self, id: NodeId, condition: Condition) {
         if self.endings.insert((id, condition)) {
             let node = &mut self.graph.nodes[id];
-            node.ends_if = self.conditions.union(node.is_final.then_some(node.ends_if).into_iter().chain([condition]).collect());
+            node.ends_if =
+                self.conditions.union(node.is_final.then_some(node.ends_if).into_iter().chain([condition]).collect());
             node.is_final = true;
         }
     }
@@ -192,7 +205,8 @@ impl<'a> Chart<'a> {
                 Event::Entered(flow) => self.game.activity.target(flow).program.last(),
                 _ => None,
             };
-            let is_last = |event: &Event| matches!(event, Event::Did(it) | Event::DidWith(it, _) if Some(it) == program);
+            let is_last =
+                |event: &Event| matches!(event, Event::Did(it) | Event::DidWith(it, _) if Some(it) == program);
             let length = arrival + 1 + program.and_then(|_| rest[arrival..].iter().position(is_last)).unwrap_or(0);
             let own = rest.split_off(..length).unwrap_or_default();
             path.extend(self.edge(self.graph.end_of(&path), own.into(), None));

@@ -63,7 +63,9 @@ impl Turn<'_, '_> {
     fn guard(&mut self, flow: RuleId, holds: bool) -> Result<(), Halt> {
         self.events.push(if holds { Event::Took(flow) } else { Event::Declined(flow) });
         let written = &self.activity.flows[flow];
-        let Some(&(guard, _)) = written.guard.as_ref().filter(|_| holds || written.label.is_none()) else { return Ok(()) };
+        let Some(&(guard, _)) = written.guard.as_ref().filter(|_| holds || written.label.is_none()) else {
+            return Ok(());
+        };
         let value = self.evaluate(guard)?;
         self.assume(&value, &Value::Bool(holds), Halt::Barred(flow))
     }

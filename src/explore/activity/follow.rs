@@ -63,7 +63,10 @@ impl<'a> Names<'a> {
             let is_nested = model.places[id].name != node.name;
             // In a call, `final` is that of the other activity, and has its full name.
             let short = Some(&node.name).filter(|_| is_nested && !matches!(&*node.name, "final" | "end"));
-            short.into_iter().chain([&model.places[id].name]).for_each(|it| names.nodes.entry(it).or_default().push(id));
+            short
+                .into_iter()
+                .chain([&model.places[id].name])
+                .for_each(|it| names.nodes.entry(it).or_default().push(id));
         }
         for (id, flow) in activity.flows.iter() {
             names.flows.insert(&model.rules[id].name, id);
@@ -99,7 +102,12 @@ impl<'a> Follower<'a> {
     /// Gives an input its value, before the first step. Says whether there is such an input, and it can have that.
     pub fn set_input(&self, position: &mut Position, name: &str, value: &Value) -> bool {
         let variables = &self.model.variables;
-        let input = self.game.activity.inputs.iter().find(|&&it| variables[it].name == name && variables[it].of.contains(value));
+        let input = self
+            .game
+            .activity
+            .inputs
+            .iter()
+            .find(|&&it| variables[it].name == name && variables[it].of.contains(value));
         let input = input.filter(|_| position.spots().eq([Spot::Outset]));
         input.map(|input| position.store.values[input.index()] = Datum::Known(value.clone())).is_some()
     }
@@ -110,7 +118,10 @@ impl<'a> Follower<'a> {
             for outcome in self.game.seek(&trail.position, aim, rules) {
                 self.halts.extend(outcome.halt);
                 if outcome.halt.is_none() {
-                    found.push(Trail { position: outcome.position, events: [&trail.events[..], &outcome.events].concat() });
+                    found.push(Trail {
+                        position: outcome.position,
+                        events: [&trail.events[..], &outcome.events].concat(),
+                    });
                 }
             }
         }
@@ -122,7 +133,8 @@ impl<'a> Follower<'a> {
         let mut seen = FxHashSet::default();
         trails.retain(|trail| {
             let conditions = trail.events.iter().filter_map(Event::condition).sorted().dedup().collect_vec();
-            conditions.iter().tuple_windows().all(|(&a, &b)| a != !b) && seen.insert((trail.position.clone(), conditions))
+            conditions.iter().tuple_windows().all(|(&a, &b)| a != !b)
+                && seen.insert((trail.position.clone(), conditions))
         });
         self.game.is_partial |= trails.len() > Self::MOST_TRAILS;
         trails.truncate(Self::MOST_TRAILS);
@@ -143,7 +155,13 @@ impl<'a> Follower<'a> {
     }
 
     /// Enters a node by one of some flows, and passes guards in their order. The first few may come before the node.
-    pub fn enter(&mut self, trails: &[Trail], flows: &[RuleId], values: &[Option<Value>], guards: &[Guard]) -> Vec<Trail> {
+    pub fn enter(
+        &mut self,
+        trails: &[Trail],
+        flows: &[RuleId],
+        values: &[Option<Value>],
+        guards: &[Guard],
+    ) -> Vec<Trail> {
         let (mut before, mut found) = (trails.to_vec(), Vec::new());
         for early in 0..=guards.len() {
             let entered = self.seek(&before, Aim::Enter(flows, values));
@@ -169,10 +187,13 @@ impl<'a> Follower<'a> {
     pub fn next_actions(&mut self, trails: &[Trail]) -> Vec<PlaceId> {
         let activity = self.game.activity;
         let spots = trails.iter().flat_map(|trail| trail.position.spots());
-        let onward = |spot: Spot| if let Spot::On(flow) = spot { vec![flow] } else { activity.onward(spot.node(activity)).collect() };
+        let onward = |spot: Spot| {
+            if let Spot::On(flow) = spot { vec![flow] } else { activity.onward(spot.node(activity)).collect() }
+        };
         let (mut open, mut near) = (spots.flat_map(onward).collect_vec(), FxHashSet::default());
         while let Some(flow) = open.pop() {
-            let (id, is_passed) = (activity.flows[flow].to, activity.flows[flow].enters_if != crate::logic::Condition::TRUE);
+            let (id, is_passed) =
+                (activity.flows[flow].to, activity.flows[flow].enters_if != crate::logic::Condition::TRUE);
             if near.insert(id) && (activity.nodes[id].action.is_none() || is_passed) {
                 open.extend(activity.onward(id));
             }

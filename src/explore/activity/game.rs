@@ -168,7 +168,9 @@ impl Turn<'_, '_> {
                 given.iter().try_for_each(|value| self.assume(&shown, value, Halt::Impossible))?;
                 given = given.or(shown.known().cloned());
             }
-            &Operation::Assign(variable, formula) => self.position.store.values[variable.index()] = self.evaluate(formula)?,
+            &Operation::Assign(variable, formula) => {
+                self.position.store.values[variable.index()] = self.evaluate(formula)?
+            }
             &Operation::Check(formula, ..) => {
                 let wrong = self.evaluate(formula)?;
                 if wrong != Datum::Forgotten && self.can_be(&wrong, &Value::Bool(true))? {
@@ -240,7 +242,12 @@ impl Turn<'_, '_> {
         match spot {
             Spot::Calling(_) => self.position.may_end(Some(id), activity),
             Spot::Waiting(_) => {
-                let missing = self.position.missing_inputs(id, activity).into_iter().map(|flow| activity.flows[flow].awaited).collect_vec();
+                let missing = self
+                    .position
+                    .missing_inputs(id, activity)
+                    .into_iter()
+                    .map(|flow| activity.flows[flow].awaited)
+                    .collect_vec();
                 !missing.contains(&Condition::TRUE) && missing.into_iter().all(|awaited| !self.has(awaited))
             }
             _ => spot.is_free(),

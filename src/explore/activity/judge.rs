@@ -90,7 +90,8 @@ impl Judged {
 pub fn replay(chart: &mut Chart, names: &Names, lines: &[Line]) -> Replayed {
     let (model, activity) = (chart.model, chart.game.activity);
     let trails = vec![Trail { position: Position::initial(model), events: Vec::new() }];
-    let mut judge = Judge { follower: Follower::new(model, activity, None), activity, chart, names, trails, forced: Vec::new() };
+    let mut judge =
+        Judge { follower: Follower::new(model, activity, None), activity, chart, names, trails, forced: Vec::new() };
     let steps = lines.iter().map(|line| judge.step(&unpacked(line, names))).collect_vec();
     let ended = judge.follower.finish(&judge.trails);
     let ended = judge.possible(ended);
@@ -123,17 +124,20 @@ fn unpacked(line: &Line, names: &Names) -> Line {
     let list = |text: &str| text.split(',').map(|word| SmolStr::from(word.trim())).collect_vec();
     let (mut line, whole) = (line.clone(), line.name.clone().unwrap_or_default());
     let mut name = whole.as_str();
-    if let Some((before, guard)) = name.strip_suffix(']').and_then(|it| it.split_once('[')).filter(|_| !is_known(name)) {
+    if let Some((before, guard)) = name.strip_suffix(']').and_then(|it| it.split_once('[')).filter(|_| !is_known(name))
+    {
         name = if before.is_empty() { guard } else { before.trim() };
         line.aspects.given.extend((!before.is_empty()).then(|| guard.into()));
     }
     if let Some((before, results)) = name.split_once('/').filter(|_| !is_known(name)) {
         (name, line.results) = (before.trim(), Some(list(results)));
     }
-    if let Some((before, inside)) = name.strip_suffix(')').and_then(|it| it.split_once('(')).filter(|_| !is_known(name)) {
+    if let Some((before, inside)) = name.strip_suffix(')').and_then(|it| it.split_once('(')).filter(|_| !is_known(name))
+    {
         let words = list(inside).into_iter().map(|word| serde_json::from_str(&word).map_err(|_| word));
         let (values, pins): (Vec<serde_json::Value>, Vec<_>) = words.partition_result();
-        (name, line.values, line.aspects.pins.taken) = (before.trim(), vec![values.iter().map(Value::from_json).collect()], pins);
+        (name, line.values, line.aspects.pins.taken) =
+            (before.trim(), vec![values.iter().map(Value::from_json).collect()], pins);
     }
     Line { name: line.name.is_some().then(|| name.into()), ..line }
 }
@@ -167,7 +171,8 @@ impl Judge<'_, '_> {
 
     fn step(&mut self, line: &Line) -> Judged {
         let (name, names) = (line.name.clone().unwrap_or("_".into()), self.names);
-        let mut judged = Judged { step: name.clone(), verdict: Verdict::Right, reason: None, aspects: Vec::new(), node: None };
+        let mut judged =
+            Judged { step: name.clone(), verdict: Verdict::Right, reason: None, aspects: Vec::new(), node: None };
         self.follower.halts.clear();
         line.aspects.inputs.iter().for_each(|(input, value)| self.input(input, value, &mut judged));
         let is_input = self.activity.inputs.iter().any(|&input| self.chart.model.variables[input].name == name);
@@ -179,7 +184,9 @@ impl Judge<'_, '_> {
             }
             (Some(nodes), _) => self.node(line, nodes, &mut judged),
             (None, Some(guard)) => self.guard(guard, &mut judged),
-            (None, None) if is_input => line.values.iter().flatten().flatten().for_each(|it| self.input(&name, it, &mut judged)),
+            (None, None) if is_input => {
+                line.values.iter().flatten().flatten().for_each(|it| self.input(&name, it, &mut judged))
+            }
             (None, None) => {
                 let known = names.nodes.keys().copied().chain(names.guards.keys().map(SmolStr::as_str)).sorted();
                 let hint = closest(&name, known).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
@@ -221,7 +228,13 @@ impl Judge<'_, '_> {
         let remembered = line.via.iter().chain(&line.aspects.flows).map(|name| self.names.flows.get(&**name).copied());
         let remembered = remembered.collect::<Option<Vec<_>>>().filter(|_| !line.aspects.flows.is_empty());
         let is_among = |Guard(own, holds): &Guard, all: &[RuleId]| {
-            own.iter().any(|&flow| if *holds { all.contains(&flow) } else { self.activity.siblings(flow).iter().any(|it| all.contains(it)) })
+            own.iter().any(|&flow| {
+                if *holds {
+                    all.contains(&flow)
+                } else {
+                    self.activity.siblings(flow).iter().any(|it| all.contains(it))
+                }
+            })
         };
         let exact = remembered.filter(|all| named.iter().all(|guard| is_among(guard, all))).map(|all| {
             let choices = all.into_iter().skip(usize::from(line.via.is_some()));
@@ -241,7 +254,9 @@ impl Judge<'_, '_> {
         judged.node = Some(nodes[0]);
         if nodes[0] == Activity::initial() {
             let is_first = self.trails.iter().any(|trail| trail.events.is_empty());
-            is_first.then_some(()).unwrap_or_else(|| judged.fault(Verdict::OrderFault, "it can only come first".to_owned()));
+            is_first
+                .then_some(())
+                .unwrap_or_else(|| judged.fault(Verdict::OrderFault, "it can only come first".to_owned()));
             return guards.iter().for_each(|guard| self.guard(guard, judged));
         }
         let via = line.via.as_ref().and_then(|via| self.names.flows.get(&**via)).filter(|via| entries.contains(via));
@@ -273,9 +288,16 @@ impl Judge<'_, '_> {
     /// Judges the pins into a node, and gives a value or none for each of its parameters.
     fn arguments(&self, line: &Line, id: PlaceId, judged: &mut Judged) -> Vec<Option<Value>> {
         let (node, given) = (&self.activity.nodes[id], line.values.first().map_or(&[][..], Vec::as_slice));
-        let pins = [(AspectKind::In, &line.aspects.pins.taken, "takes"), (AspectKind::Out, &line.aspects.pins.given, "gives")];
-        for (kind, name, verb) in pins.iter().flat_map(|&(kind, names, verb)| names.iter().map(move |it| (kind, it, verb))) {
-            judged.aspect(kind, name, (!self.has_pin(node, kind, name)).then(|| format!("`{}` {verb} no `{name}`", node.name)));
+        let pins =
+            [(AspectKind::In, &line.aspects.pins.taken, "takes"), (AspectKind::Out, &line.aspects.pins.given, "gives")];
+        for (kind, name, verb) in
+            pins.iter().flat_map(|&(kind, names, verb)| names.iter().map(move |it| (kind, it, verb)))
+        {
+            judged.aspect(
+                kind,
+                name,
+                (!self.has_pin(node, kind, name)).then(|| format!("`{}` {verb} no `{name}`", node.name)),
+            );
         }
         let types = self.activity.asked(id).filter(|_| node.action.is_some()).map(|(_, of)| of).collect_vec();
         if !given.is_empty() && given.len() != types.len() {
@@ -283,7 +305,8 @@ impl Judge<'_, '_> {
             return vec![None; types.len()];
         }
         let value = |(index, of): (usize, &crate::logic::data::Type)| {
-            let (fits, misfit) = given.get(index).cloned().flatten().into_iter().partition::<Vec<_>, _>(|it| of.contains(it));
+            let (fits, misfit) =
+                given.get(index).cloned().flatten().into_iter().partition::<Vec<_>, _>(|it| of.contains(it));
             misfit.iter().for_each(|value| judged.fault(Verdict::CoverageFault, format!("{value} is no `{of}`")));
             fits.into_iter().next()
         };
@@ -294,16 +317,25 @@ impl Judge<'_, '_> {
     fn has_pin(&self, node: &Node, kind: AspectKind, name: &SmolStr) -> bool {
         let flows = &self.activity.flows;
         let is_it = |other: PlaceId| {
-            self.activity.nodes[other].kind == crate::ir::activity::NodeKind::Object && self.activity.nodes[other].name == *name
+            self.activity.nodes[other].kind == crate::ir::activity::NodeKind::Object
+                && self.activity.nodes[other].name == *name
         };
         match kind {
-            AspectKind::In => node.pins.taken.contains(name) || node.entries.iter().any(|&flow| is_it(flows[flow].from)),
+            AspectKind::In => {
+                node.pins.taken.contains(name) || node.entries.iter().any(|&flow| is_it(flows[flow].from))
+            }
             _ => node.pins.given.contains(name) || node.exits.iter().any(|&flow| is_it(flows[flow].to)),
         }
     }
 
     /// Judges what follows the slash. Adds the values of the outputs, and gives the guards.
-    fn results(&self, line: &Line, nodes: &[PlaceId], values: &mut Vec<Option<Value>>, judged: &mut Judged) -> Vec<Guard> {
+    fn results(
+        &self,
+        line: &Line,
+        nodes: &[PlaceId],
+        values: &mut Vec<Option<Value>>,
+        judged: &mut Judged,
+    ) -> Vec<Guard> {
         let (node, mut guards, mut outputs) = (&self.activity.nodes[nodes[0]], Vec::new(), Vec::new());
         let Some(results) = &line.results else { return guards };
         for (name, index) in results.iter().zip(1..) {
@@ -324,7 +356,9 @@ impl Judge<'_, '_> {
         }
         if outputs.iter().map(|(name, _)| *name).eq(node.outputs.iter().map(|(name, _)| name)) {
             let shown = outputs.into_iter().zip(&node.outputs);
-            values.extend(shown.flat_map(|((_, given), &(_, count))| given.into_iter().pad_using(count, |_| None).take(count)));
+            values.extend(
+                shown.flat_map(|((_, given), &(_, count))| given.into_iter().pad_using(count, |_| None).take(count)),
+            );
         } else if results.is_empty() || !outputs.is_empty() {
             let all = node.outputs.iter().map(|(name, _)| format!("`{name}`")).join(", ");
             judged.fault(Verdict::CoverageFault, format!("`{}` gives {all}", node.name));
@@ -340,15 +374,23 @@ impl Judge<'_, '_> {
         }
         let (activity, model, halts) = (self.activity, self.chart.model, std::mem::take(&mut self.follower.halts));
         let barred = halts.iter().filter_map(|halt| if let Halt::Barred(flow) = halt { Some(*flow) } else { None });
-        let barred = barred.sorted_by_key(|flow| !flows.contains(flow)).find_map(|flow| Some((flow, activity.flows[flow].guard.as_ref()?)));
+        let barred = barred
+            .sorted_by_key(|flow| !flows.contains(flow))
+            .find_map(|flow| Some((flow, activity.flows[flow].guard.as_ref()?)));
         let next = self.follower.next_actions(&self.trails);
-        let listed = next.iter().take(MOST_LISTED).map(|&node| format!("`{}`", activity.nodes[node].name)).unique().join(" or ");
+        let listed =
+            next.iter().take(MOST_LISTED).map(|&node| format!("`{}`", activity.nodes[node].name)).unique().join(" or ");
         let reason = match barred {
             _ if halts.contains(&Halt::Impossible) => "no product that has the steps before it has this one".to_owned(),
-            _ if halts.iter().any(|halt| matches!(halt, Halt::Snag(Snag::Wrong(_)))) => "the model goes wrong with these values".to_owned(),
+            _ if halts.iter().any(|halt| matches!(halt, Halt::Snag(Snag::Wrong(_)))) => {
+                "the model goes wrong with these values".to_owned()
+            }
             Some((flow, (_, text))) => {
                 let place = &model.places[activity.flows[flow].from].name;
-                format!("`{text}` at `{place}` rules it out for these values, and {} comes next", if next.is_empty() { "nothing" } else { &listed })
+                format!(
+                    "`{text}` at `{place}` rules it out for these values, and {} comes next",
+                    if next.is_empty() { "nothing" } else { &listed }
+                )
             }
             None if next.is_empty() => "no action can come here".to_owned(),
             None => format!("{listed} comes next"),

@@ -11,11 +11,11 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smol_str::{SmolStr, format_smolstr};
 
+use super::Runs;
 use super::chart::{Chart, Space, Way};
 use super::game::{Orders, Rules};
 use super::position::{Event, Halt, Position, signature};
 use super::reasons::{blame_data, blame_features, describe};
-use super::Runs;
 use crate::check::{Criterion, Decisions};
 use crate::explore::EdgeId;
 use crate::ir::PlaceId;
@@ -84,14 +84,16 @@ pub fn list(chart: &mut Chart, criterion: Criterion) -> Option<Listed> {
     let ((bound, orders), settings) = (rules_of(criterion)?, chart.wanted.settings?);
     let bound = settings.max_visits.filter(|_| criterion == Criterion::Scenarios).unwrap_or(bound);
     let pairs_decisions = settings.decisions == Decisions::Paired;
-    let (rules, initial) = (Rules { orders, bound: Some(bound), pairs_decisions, ..Rules::default() }, Position::initial(chart.model));
+    let (rules, initial) =
+        (Rules { orders, bound: Some(bound), pairs_decisions, ..Rules::default() }, Position::initial(chart.model));
     let mut walk = Walk::new(Space::new(initial.clone(), rules, None), orders, settings.effort);
     let is_done = walk.run(chart, false) || (walk.has_refuted && walk.run(chart, true));
     let mut found = std::mem::take(&mut walk.found);
     found.truncate(if is_done { usize::MAX } else { FIRST_FEW });
     // Guards that contradict each other in one order of a race may not in another.
     let has_races = orders == Orders::One && chart.game.activity.nodes.values().any(|node| node.findings.is_racy);
-    let mut others = Walk::new(Space::new(initial, Rules { orders: Orders::OfRaces, ..rules }, None), orders, settings.effort);
+    let mut others =
+        Walk::new(Space::new(initial, Rules { orders: Orders::OfRaces, ..rules }, None), orders, settings.effort);
     let is_proved = !has_races || found.values().all(|runs| runs[0].refutation != Some(Refutation::Data)) || {
         others.keeps_refuted = false;
         others.run(chart, true) && !others.space.is_partial
@@ -177,7 +179,10 @@ impl Found {
         let reason = match self.refutation {
             Some(Refutation::Features) => blame_features(chart, &events),
             _ if is_proved => blame_data(chart, &events),
-            _ => format!("{}, but parallel actions race for a variable in too many orders to try", blame_data(chart, &events)),
+            _ => format!(
+                "{}, but parallel actions race for a variable in too many orders to try",
+                blame_data(chart, &events)
+            ),
         };
         Refuted { name, reason: reason.into(), is_proved }
     }
@@ -207,7 +212,15 @@ struct Frame {
 impl Walk {
     fn new(space: Space, orders: Orders, effort: u32) -> Self {
         let (stops_at_contradictions, has_refuted, found) = Default::default();
-        Self { space, orders, effort: effort as usize, keeps_refuted: true, stops_at_contradictions, has_refuted, found }
+        Self {
+            space,
+            orders,
+            effort: effort as usize,
+            keeps_refuted: true,
+            stops_at_contradictions,
+            has_refuted,
+            found,
+        }
     }
 
     /// Says whether the runs all fit.

@@ -63,6 +63,11 @@ impl Runs {
         path.iter().flat_map(|&edge| self.events[edge].iter())
     }
 
+    /// The paths of each goal of the lists.
+    pub fn goals(&self) -> impl Iterator<Item = (Criterion, &Vec<Vec<EdgeId>>)> {
+        self.lists.iter().flat_map(|list| list.goals.iter().map(|paths| (list.criterion, paths)))
+    }
+
     /// What became of one of the [scripts](Exploration::scripts).
     pub fn replayed(&self, steps: &[WrittenStep]) -> Option<&Replayed> {
         self.replays.get(&steps.iter().map(Line::of).collect::<Vec<_>>())

@@ -72,15 +72,22 @@ pub fn blame_data(chart: &mut Chart, events: &[Event]) -> String {
         known.extend(values.filter_map(|(&id, it)| Some(format!("`{}` is {}", model.variables[id].name, it.known()?))));
     }
     let needs = said.iter().unique().join(" and ");
-    let known = if known.is_empty() { String::new() } else { format!(", where {}", known.iter().unique().join(" and ")) };
+    let known =
+        if known.is_empty() { String::new() } else { format!(", where {}", known.iter().unique().join(" and ")) };
     let is_in_loop = |fact: &&Fact| {
         let flows = fact.guard.iter().map(|&(flow, ..)| activity.flows[flow].from);
         flows.flat_map(|node| activity.tested(node)).any(|variable| {
             let mut looping = activity.nodes.iter().filter(|(_, node)| node.findings.cycle.is_some());
-            looping.any(|(id, node)| activity.written(id).contains(&variable) && activity.asked(id).count() < node.program.len())
+            looping.any(|(id, node)| {
+                activity.written(id).contains(&variable) && activity.asked(id).count() < node.program.len()
+            })
         })
     };
-    let hint = if blamed.iter().any(is_in_loop) { "; `cover = transitions` takes a loop as often as a guard needs" } else { "" };
+    let hint = if blamed.iter().any(is_in_loop) {
+        "; `cover = transitions` takes a loop as often as a guard needs"
+    } else {
+        ""
+    };
     match &blamed[..] {
         [only] if only.truth.known().is_some() => format!("it needs {needs}{known}{hint}"),
         _ => format!("it needs {needs}{known}, and no values do that{hint}"),

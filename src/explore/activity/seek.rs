@@ -76,7 +76,8 @@ impl Turn<'_, '_> {
                 self.enter(index, flow)
             }
             (Spot::On(flow), _) => {
-                let is_seen = self.activity.target(flow).action.is_some() && self.has(self.activity.flows[flow].enters_if);
+                let is_seen =
+                    self.activity.target(flow).action.is_some() && self.has(self.activity.flows[flow].enters_if);
                 if is_seen { Err(Halt::Impossible) } else { self.enter(index, flow) }
             }
             (Spot::Outset, _) => {
@@ -108,8 +109,14 @@ impl<'m> Movers<'m> {
                 // A guard on another branch may see a variable before this node writes it, or after.
                 let racy = flows.iter().map(|&flow| activity.flows[flow].to).dedup();
                 for node in racy.filter(|&node| activity.nodes[node].findings.is_racy) {
-                    let reads_it = |other: &PlaceId| activity.tested(*other).any(|it| activity.written(node).contains(&it));
-                    activity.nodes.keys().filter(reads_it).flat_map(|it| activity.onward(it)).for_each(|it| movers.source(it));
+                    let reads_it =
+                        |other: &PlaceId| activity.tested(*other).any(|it| activity.written(node).contains(&it));
+                    activity
+                        .nodes
+                        .keys()
+                        .filter(reads_it)
+                        .flat_map(|it| activity.onward(it))
+                        .for_each(|it| movers.source(it));
                 }
             }
             Aim::Take(flows) | Aim::Decline(flows) => flows.iter().for_each(|&flow| movers.source(flow)),
@@ -152,7 +159,8 @@ impl<'m> Movers<'m> {
                 }
             }
         } else {
-            self.wanted.extend(entries.filter(|&it| node.action.is_none() || activity.flows[it].enters_if != Condition::TRUE));
+            self.wanted
+                .extend(entries.filter(|&it| node.action.is_none() || activity.flows[it].enters_if != Condition::TRUE));
         }
     }
 
@@ -160,7 +168,9 @@ impl<'m> Movers<'m> {
     fn ending(&mut self, call: Option<PlaceId>) {
         let activity = self.activity;
         let can_move = |spot: Spot| match spot {
-            Spot::On(flow) => activity.target(flow).action.is_none() || activity.flows[flow].enters_if != Condition::TRUE,
+            Spot::On(flow) => {
+                activity.target(flow).action.is_none() || activity.flows[flow].enters_if != Condition::TRUE
+            }
             _ => spot.is_free(),
         };
         let mut calls = vec![call];
@@ -169,7 +179,8 @@ impl<'m> Movers<'m> {
             calls.extend(matches!(spot, Spot::Calling(_)).then(|| Some(spot.node(activity))));
             self.found.extend((!has_free && matches!(spot, Spot::Calling(_) | Spot::Waiting(_))).then_some(index));
         }
-        let finals = activity.nodes.values().filter(|node| node.kind == NodeKind::Final && calls.contains(&node.caller));
+        let finals =
+            activity.nodes.values().filter(|node| node.kind == NodeKind::Final && calls.contains(&node.caller));
         self.wanted.extend(finals.flat_map(|node| &node.entries));
     }
 }

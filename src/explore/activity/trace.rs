@@ -45,7 +45,12 @@ pub struct Tracer<'t, 'a> {
 }
 
 impl<'t, 'a> Tracer<'t, 'a> {
-    pub fn new(algebra: &'t mut Algebra<'a>, variables: usize, has: &'t dyn Fn(Condition) -> bool, chosen: &'t [Value]) -> Self {
+    pub fn new(
+        algebra: &'t mut Algebra<'a>,
+        variables: usize,
+        has: &'t dyn Fn(Condition) -> bool,
+        chosen: &'t [Value],
+    ) -> Self {
         let (activity, chosen, store) = (algebra.activity, chosen.iter(), Store::new(variables));
         Self { activity, algebra, has, chosen, store, trace: Trace::default() }
     }
@@ -56,7 +61,8 @@ impl<'t, 'a> Tracer<'t, 'a> {
             match *event {
                 Event::Leaving(first) => {
                     first_try = self.trace.tries.len();
-                    for &flow in activity.siblings(first).iter().filter(|&&it| (self.has)(activity.flows[it].condition)) {
+                    for &flow in activity.siblings(first).iter().filter(|&&it| (self.has)(activity.flows[it].condition))
+                    {
                         if let Some((guard, _)) = activity.flows[flow].guard {
                             let reading = self.store.read(activity, guard, self.has);
                             self.trace.tries.push(Try { flow, guard, reading, is_taken: false });

@@ -27,7 +27,9 @@ pub fn through_every_flow(chart: &mut Chart, rules: Rules<'static>) {
                 continue;
             }
             let distances = distances_to(activity, flow);
-            let Some(product) = fixed.cloned().or_else(|| product_for(chart, flow, &distances, &taken)) else { continue };
+            let Some(product) = fixed.cloned().or_else(|| product_for(chart, flow, &distances, &taken)) else {
+                continue;
+            };
             let fresh = || Space::new(Position::initial(chart.model), rules, Some(product.clone()));
             let mut space = latest.take().filter(|(other, _)| *other == product).map_or_else(fresh, |(_, space)| space);
             let mut search = Search { aim: Some((flow, &distances)), taken: &taken, room: room / 2 };
@@ -74,9 +76,11 @@ fn product_for(chart: &mut Chart, aim: RuleId, distances: &Distances, taken: &Fi
     let first = distances[Activity::initial()]?.1;
     let way = std::iter::successors(Some(first), |&flow| Some(distances[flows[flow].to].filter(|_| flow != aim)?.1));
     let wishes = way.chain(flows.keys().filter(|flow| !taken.contains(flow.index())));
-    let wishes = wishes.flat_map(|flow| [flows[flow].condition, flows[flow].enters_if]).filter(|&it| it != Condition::TRUE);
+    let wishes =
+        wishes.flat_map(|flow| [flows[flow].condition, flows[flow].enters_if]).filter(|&it| it != Condition::TRUE);
     let siblings = chart.game.activity.siblings(aim).iter().map(|&sibling| &flows[sibling]);
-    let ousting = siblings.filter(|it| flows[aim].is_else && it.is_formal() && it.guard.is_none()).map(|it| !it.condition);
+    let ousting =
+        siblings.filter(|it| flows[aim].is_else && it.is_formal() && it.guard.is_none()).map(|it| !it.condition);
     let own = [chart.graph.condition, chart.wanted.within, flows[aim].condition, flows[aim].enters_if];
     let mut condition = chart.conditions.and(ousting.chain(own));
     for wish in wishes.unique().take(MOST_WISHES) {
@@ -103,7 +107,8 @@ impl Search<'_> {
                 Some((at, is_past)) => {
                     let (before, ways) = (space.work, space.ways(at, chart));
                     self.room = self.room.checked_sub(1 + space.work - before)?;
-                    let rank = |way: usize| Some((self.rank(chart.game.activity, space, &ways[way], is_past, &uses)?, way));
+                    let rank =
+                        |way: usize| Some((self.rank(chart.game.activity, space, &ways[way], is_past, &uses)?, way));
                     stack.push((at, is_past, (0..ways.len()).filter_map(rank).sorted().rev().map(|it| it.1).collect()));
                 }
                 None => _ = stack.last_mut()?.2.pop(),

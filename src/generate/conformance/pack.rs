@@ -145,7 +145,7 @@ impl<'a> Packer<'a> {
                 condition: condition.clone(),
                 products: runners(variants),
                 tags: traits.tags.clone(),
-                steps: Vec::new(),
+                ..Test::default()
             }
         };
         // Headings that tests have only passed through are left out.

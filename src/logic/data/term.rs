@@ -1,6 +1,6 @@
 //! Data expressions that are known to be well typed, and their values.
 
-use super::{SequenceKind, Value};
+use super::{SequenceKind, Type, Value};
 use crate::logic::Condition;
 use crate::source::Span;
 
@@ -146,9 +146,15 @@ impl Term {
     /// A copy with `new` in the place of `old`, which is one of its [parts](Self::parts) and not merely equal to one.
     #[must_use]
     pub fn replacing(&self, old: &Self, new: &Self) -> Self {
-        let each = |term: &Self| term.replacing(old, new);
+        self.mapped(&|part| std::ptr::eq(part, old).then(|| new.clone()))
+    }
+
+    /// A copy with what `replace` gives in the place of each part for which it gives anything.
+    #[must_use]
+    pub fn mapped(&self, replace: &dyn Fn(&Self) -> Option<Self>) -> Self {
+        let each = |term: &Self| term.mapped(replace);
         match self {
-            _ if std::ptr::eq(self, old) => new.clone(),
+            _ if let Some(new) = replace(self) => new,
             Self::Constant(_) | Self::Leaf(_) => self.clone(),
             Self::Not(inner) => each(inner).negated(),
             Self::All(terms) => Self::All(terms.iter().map(each).collect()),
@@ -160,6 +166,20 @@ impl Term {
             Self::Choose(parts) => Self::Choose(Box::new(parts.each_ref().map(each))),
             Self::Length(kind, inner) => Self::Length(*kind, Box::new(each(inner))),
         }
+    }
+
+    /// A term that is true when this one is outside a type of its kind.
+    #[must_use]
+    pub fn outside(&self, of: &Type) -> Self {
+        let (size, min, max) = match *of {
+            Type::Int { min, max } => (self.clone(), min, max),
+            Type::Sequence { kind, min, max } => (Self::Length(kind, Box::new(self.clone())), min.into(), max.into()),
+            _ => return Self::TRUE.negated(),
+        };
+        Self::Any(vec![
+            Self::compare(Comparison::Less, size.clone(), Self::int(min)),
+            Self::compare(Comparison::Less, Self::int(max), size),
+        ])
     }
 
     /// A term that is true when evaluating this one divides by zero. `None` if it never can.

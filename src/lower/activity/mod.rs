@@ -8,7 +8,6 @@ mod structure;
 use std::sync::Arc;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use smol_str::{SmolStr, format_smolstr};
@@ -24,7 +23,14 @@ use crate::logic::{Condition, Conditions};
 pub fn lower_activity(id: MachineId, machines: &PrimaryMap<MachineId, Machine>, conditions: &mut Conditions) -> Model {
     let mut model = Model::empty(&machines[id], Control::Parts);
     let (first_place, first_variable, first_timer, invariants) = Default::default();
-    model.parts.push(Part { owner: id, condition: Condition::TRUE, first_place, first_variable, first_timer, invariants });
+    model.parts.push(Part {
+        owner: id,
+        condition: Condition::TRUE,
+        first_place,
+        first_variable,
+        first_timer,
+        invariants,
+    });
     model.initial.push(Activity::initial());
     let (activity, actions, tags, names) = Default::default();
     let mut lowering = Lowering { model, activity, machines, conditions, actions, tags, names };
@@ -72,9 +78,12 @@ impl<'a> Lowering<'a> {
     fn instance(&mut self, machine: &'a Machine, site: Option<Site<'a>>) {
         let Some(written) = machine.activity() else { return };
         let prefix = site.map(|site| format!("{}.", self.model.places[site.place].name)).unwrap_or_default();
-        let (instance, first) = (Instance { machine, first_variable: self.model.variables.len() }, self.model.places.len());
+        let (instance, first) =
+            (Instance { machine, first_variable: self.model.variables.len() }, self.model.places.len());
         for variable in &machine.variables {
-            self.model.variables.push(Variable { name: format_smolstr!("{prefix}{}", variable.name), ..variable.clone() });
+            self.model
+                .variables
+                .push(Variable { name: format_smolstr!("{prefix}{}", variable.name), ..variable.clone() });
         }
         let mut degrees = SecondaryMap::<checked::NodeId, [usize; 2]>::new();
         for flow in &written.flows {
@@ -151,8 +160,11 @@ impl<'a> Lowering<'a> {
     fn flow(&mut self, written: &checked::Flow, [from, to]: [PlaceId; 2], shape: Shape, instance: Instance) {
         // A node that a product lacks takes its branch with it. In the middle of a sequence it is passed over.
         let present = self.model.places[to].guard.condition;
-        let (needed, enters_if) =
-            if shape.siblings == 1 && shape.onward <= 1 { (Condition::TRUE, present) } else { (present, Condition::TRUE) };
+        let (needed, enters_if) = if shape.siblings == 1 && shape.onward <= 1 {
+            (Condition::TRUE, present)
+        } else {
+            (present, Condition::TRUE)
+        };
         let guard = written.guard.as_ref().map(|(term, span, text)| (self.term(term, instance), *span, text));
         let mut flow = Flow {
             from,

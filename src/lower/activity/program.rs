@@ -51,7 +51,8 @@ impl Lowering<'_> {
     }
 
     fn assignment(&mut self, variable: VariableId, value: Term, is_safe: bool, span: Span) -> Vec<OperationId> {
-        let (of, mut operations) = (self.model.variables[variable].of.clone(), Vec::from_iter(self.division(&value, span)));
+        let (of, mut operations) =
+            (self.model.variables[variable].of.clone(), Vec::from_iter(self.division(&value, span)));
         if !is_safe {
             let (wrong, shown) = (value.outside(&of), self.formula(value.clone(), None));
             operations.push(self.check(wrong, Mishap::OutOfRange(variable, shown), span));
