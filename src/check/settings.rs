@@ -1,15 +1,15 @@
 //! A suite's settings. Flags are read as settings too, so both mean the same.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::condition::ConditionReader;
-use super::literal::{flag, invalid};
+use super::literal::{amount, flag, invalid};
 use super::names::{duplicate, unknown};
-use super::spec::unsupported;
 use crate::logic::{Condition, FeatureModel};
 use crate::source::{Code, Diagnostic, Span};
 use crate::syntax::ast::{ExprId, ExprKind, Exprs, Name, Notation, Setting, Value};
@@ -66,7 +66,7 @@ words! {
 
 words! {
     /// Which tests and products come first.
-    Order { Coverage = "coverage", Cost = "cost", }
+    Order { Coverage = "coverage", Usage = "usage", Cost = "cost", }
 }
 
 words! {
@@ -136,9 +136,6 @@ words! {
     Otherwise { #[default] Fail = "fail", Inconc = "inconc", Error = "error", }
 }
 
-/// Settings of the language that this version cannot honour.
-const OTHER_SETTINGS: &[&str] = &["usage", "probability"];
-
 pub(super) const SETTINGS: &[&str] = &[
     "cover",
     "products",
@@ -153,6 +150,8 @@ pub(super) const SETTINGS: &[&str] = &[
     "avoid",
     "extend",
     "order",
+    "usage",
+    "probability",
     "method",
     "extra_states",
     "data",
@@ -205,6 +204,9 @@ pub struct Settings {
     pub counts: Vec<Count>,
     pub extend: Vec<Name>,
     pub order: Order,
+    /// A file or a machine. Without one, usage is what the model's own weights say.
+    pub usage: Option<Name>,
+    pub probability: RangeInclusive<f64>,
     pub method: Method,
     pub extra_states: i32,
     pub data: DataChoice,
@@ -232,6 +234,8 @@ impl Default for Settings {
             counts: Vec::new(),
             extend: Vec::new(),
             order: Order::Coverage,
+            usage: None,
+            probability: 1e-4..=1.0,
             method: Method::Best,
             extra_states: 0,
             data: DataChoice::Boundaries,
@@ -249,6 +253,25 @@ impl Settings {
     pub fn of(notation: Notation) -> Self {
         let criterion = if notation == Notation::Activity { Criterion::Scenarios } else { Criterion::Transitions };
         Self { cover: vec![criterion], notation, ..Self::default() }
+    }
+
+    fn is_given(&self, name: &str) -> bool {
+        self.written.iter().any(|&(written, _)| written == name)
+    }
+
+    /// Whether any setting needs to know what users do.
+    pub fn goes_by_usage(&self) -> bool {
+        self.orders_by_usage() || self.prunes_by_usage() || self.cover.contains(&Criterion::Usage)
+    }
+
+    pub fn orders_by_usage(&self) -> bool {
+        self.order == Order::Usage || (self.cover.contains(&Criterion::Usage) && !self.is_given("order"))
+    }
+
+    /// Whether tests keep to the transitions of the selected traces. A usage model that only gives the order rules nothing out.
+    pub fn prunes_by_usage(&self) -> bool {
+        (self.is_given("probability") || (self.usage.is_some() && self.order != Order::Usage))
+            && self.cover != [Criterion::Usage]
     }
 
     /// Adds a label where the setting called `name` was last given, if it was.
@@ -286,11 +309,7 @@ impl Settings {
         reader: &mut ConditionReader,
     ) {
         let Some(&name) = SETTINGS.iter().find(|&&name| name == setting.name.text) else {
-            return reader.diagnostics.push(if OTHER_SETTINGS.contains(&setting.name.text.as_str()) {
-                unsupported(&format!("the setting `{}`", setting.name.text), setting.name.span)
-            } else {
-                unknown("setting", &setting.name, SETTINGS.iter().copied())
-            });
+            return reader.diagnostics.push(unknown("setting", &setting.name, SETTINGS.iter().copied()));
         };
         self.written.push((name, setting.span));
         let values = Values { setting, exprs };
@@ -334,6 +353,8 @@ impl Settings {
             "avoid" => self.avoid = values.names()?,
             "extend" => self.extend = values.names()?,
             "order" => self.order = values.word(Order::WORDS)?,
+            "usage" => self.usage = Some(values.name(values.one()?)?),
+            "probability" => self.probability = values.probability()?,
             "method" => self.method = values.word(Method::WORDS)?,
             "extra_states" => self.extra_states = values.number(-1_000_000, 1_000_000)? as i32,
             "data" if matches!(values.exprs[values.one()?].kind, ExprKind::Int(_)) => {
@@ -426,6 +447,18 @@ impl Values<'_> {
             [Value::Range(least, most)] if end(least)? <= end(most)? => Ok(end(least)?..=end(most)?),
             _ => Err(self.refuse("takes one number, or a range with its smaller end first")),
         }
+    }
+
+    fn probability(&self) -> Result<RangeInclusive<f64>, Box<Diagnostic>> {
+        let [Value::Range(least, most)] = self.setting.values[..] else {
+            return Err(self.refuse("takes a range, such as `1e-4..1`"));
+        };
+        let bound = |id| {
+            let number = amount(self.exprs, id, "probability").ok().filter(|&number| number <= 1.0);
+            number.ok_or_else(|| invalid(self.exprs, id, "probability", "from 0 to 1"))
+        };
+        let range = bound(least)?..=bound(most)?;
+        if range.is_empty() { Err(self.refuse("takes the lower bound first")) } else { Ok(range) }
     }
 
     fn seed(&self) -> Result<u64, Box<Diagnostic>> {

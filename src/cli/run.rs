@@ -149,7 +149,7 @@ fn batches<'a>(project: &'a Project, planned: &'a PlannedSuite, arguments: &Argu
         };
         let chosen = suite.tests.iter().map(|test| is_chosen(&test)).collect();
         let features = project.spec.features.names_in(&product.features).cloned().collect();
-        let product = Product { name: product.name.text.clone(), features, size: None };
+        let product = Product { name: product.name.text.clone(), features, ..Product::default() };
         Batch { suite, product, behaviour, chosen, is_saved }
     };
     planned.products.iter().map(batch).collect()

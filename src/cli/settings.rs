@@ -9,7 +9,7 @@ use crate::syntax::Quoted;
 #[derive(Args)]
 #[command(next_help_heading = "Suite settings (each wins over the suite's own)")]
 pub struct SettingFlags {
-    /// What to cover: states, transitions, actions, tags, pairs, paths, refusals, unspecified, complete
+    /// What to cover: states, transitions, actions, tags, pairs, paths, refusals, unspecified, complete, usage, random
     #[arg(long, value_name = "CRITERION,...")]
     cover: Vec<String>,
     /// fewest, pairwise, threewise, all, or names of products
@@ -45,9 +45,15 @@ pub struct SettingFlags {
     /// Tests, suites or files of tests to keep and build on
     #[arg(long, value_name = "NAME,...")]
     extend: Vec<String>,
-    /// Which tests and products come first: coverage or cost
+    /// Which tests and products come first: coverage, usage or cost
     #[arg(long, value_name = "WHAT")]
     order: Option<String>,
+    /// What users do: a VIBeS usage model, a web server's access log, or a machine with weights
+    #[arg(long, value_name = "FILE")]
+    usage: Option<String>,
+    /// Only what users do with a probability in this range, such as 1e-4..1
+    #[arg(long, value_name = "RANGE")]
+    probability: Option<String>,
     /// For complete suites: best, w, wp, hsi or p
     #[arg(long, value_name = "NAME")]
     method: Option<String>,
@@ -92,6 +98,8 @@ impl SettingFlags {
             ("max_visits", &self.max_visits),
             ("round_trips", &self.round_trips),
             ("order", &self.order),
+            ("usage", &self.usage.as_ref().map(|path| Quoted(path).to_string())),
+            ("probability", &self.probability),
             ("method", &self.method),
             ("extra_states", &self.extra_states),
             ("data", &self.data),

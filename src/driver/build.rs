@@ -157,6 +157,7 @@ impl Compiler<'_> {
             }
         }
         open.pop();
+        let habits = self.habits(project, &declared.settings)?;
         let Spec { features, conditions, products, .. } = &mut project.spec;
         let (name, doc, model) = (declared.name.text.clone(), declared.doc.clone(), &project.models[declared.machine]);
         let job = Job {
@@ -168,6 +169,7 @@ impl Compiler<'_> {
             declared: products,
             settings: &declared.settings,
             earlier: &earlier,
+            habits: habits.as_deref(),
             observer: self.observer,
         };
         let suite = self.diagnostics.ok(generate(&job, conditions))?;

@@ -1,13 +1,18 @@
 //! One run of the compiler: the files that it has read, and what it has to say.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::Project;
 use super::family::name_members;
 use super::load::load_program;
 use crate::check::{check, missing_part};
 use crate::explore::{Exploration, Graph, Refusals};
+use crate::generate::Habits;
 use crate::goals::Scope;
+use crate::import::IDLE_MINUTES;
 use crate::lint::{Depth, Family, lint_features, lint_model, lint_test};
 use crate::logic::{Condition, Configurator, Observer, Unobserved};
 use crate::lower::lower;
@@ -22,6 +27,8 @@ pub struct Compiler<'a> {
     pub(super) diagnostics: Diagnostics,
     /// The sources that are the text of a flag.
     pub(super) flags: Vec<FileId>,
+    pub(super) idle_minutes: u32,
+    pub(super) usage_files: FxHashMap<PathBuf, Arc<Habits>>,
     allowed: Vec<(FileId, crate::source::Code)>,
     /// Only where the same program is read again and again.
     pub(super) trees: Option<super::Trees>,
@@ -30,8 +37,24 @@ pub struct Compiler<'a> {
 impl<'a> Compiler<'a> {
     /// A compiler that reads everything through `files`.
     pub fn new(files: &'a dyn Files) -> Self {
-        let (sources, diagnostics, flags, allowed, trees) = Default::default();
-        Self { files, observer: &Unobserved, sources, diagnostics, flags, allowed, trees }
+        let (sources, diagnostics, flags, usage_files, allowed, trees) = Default::default();
+        Self {
+            files,
+            observer: &Unobserved,
+            sources,
+            diagnostics,
+            flags,
+            idle_minutes: IDLE_MINUTES,
+            usage_files,
+            allowed,
+            trees,
+        }
+    }
+
+    /// Ends a visit in a web server's log after so many minutes without a request.
+    #[must_use]
+    pub fn with_idle_minutes(self, idle_minutes: u32) -> Self {
+        Self { idle_minutes, ..self }
     }
 
     /// Reports the progress of long searches to `observer`, and lets it end them early.
@@ -115,6 +138,7 @@ impl<'a> Compiler<'a> {
                     &suite.settings,
                 ));
                 self.diagnostics.ok(crate::generate::check_complete(&suite.settings));
+                self.check_usage(&suite.settings, |name| models.values().any(|model| model.name == name));
                 super::build::check_extend(self, spec, &models[suite.machine], &suite);
             }
         }

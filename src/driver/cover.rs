@@ -30,7 +30,7 @@ impl Compiler<'_> {
         }
         let request_of_suite = BuildRequest { suites: Vec::from_iter(suite), model, product, flags };
         let declared = self.requested_suites(project, &request_of_suite)?.pop()?;
-        let mut files = Vec::new();
+        let (habits, mut files) = (self.habits(project, &declared.settings)?, Vec::new());
         for path in &request.tests {
             let path = self.flag("--tests", path);
             let file = self.read(&self.resolve(&path), None)?;
@@ -55,6 +55,7 @@ impl Compiler<'_> {
             declared: products,
             settings: &declared.settings,
             earlier: &[],
+            habits: habits.as_deref(),
             observer: self.observer,
         };
         self.diagnostics.ok(measure(&job, tests, conditions))

@@ -60,6 +60,10 @@ impl Loader<'_, '_> {
     fn file(&mut self, path: &Path, role: UnitRole, named_at: Option<Span>) -> Option<UnitId> {
         let identity = self.compiler.files.identity(path);
         self.once(identity, role, named_at, |compiler| {
+            if import::is_log(path, compiler.files) {
+                let (file, tree) = import::read_log(path, compiler.idle_minutes, &mut compiler.importer())?;
+                return Some(Unit { file, role, is_spl: false, tree: tree.into() });
+            }
             let file = compiler.read(path, named_at)?;
             let is_spl = !import::is_foreign(path);
             Some(Unit { file, role, is_spl, tree: compiler.tree_of(file, is_spl)? })

@@ -15,6 +15,7 @@ mod sample;
 mod select;
 mod states;
 mod text;
+mod usage;
 
 pub use build::{BuildRequest, Flag};
 pub use compiler::Compiler;

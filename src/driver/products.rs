@@ -120,7 +120,7 @@ impl Compiler<'_> {
                 numbered = format_smolstr!("{numbered}_");
             }
             let name = declared_name(declared, features, &product).unwrap_or(numbered);
-            Product { name, features: features.names_in(&product).cloned().collect(), size: None }
+            Product { name, features: features.names_in(&product).cloned().collect(), ..Product::default() }
         };
         let listed = (1..).zip(logic::list_products(features, conditions, within));
         Some(listed.map(move |(place, product)| Ok(describe(place, product?))))

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
-use crate::suite::{Args, Gated, Outcome, Product, Step, Suite, Test};
+use crate::suite::{Args, Gated, Outcome, Product, Step, Suite, Test, rounded};
 use crate::syntax::Quoted;
 
 pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
@@ -13,10 +13,15 @@ pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "  {}: {}", suite.criteria.iter().format(", "), suite.coverage)?;
     writeln!(out, "  size: {}", suite.sizes())?;
     suite.configurations.iter().try_for_each(|configurations| writeln!(out, "  configurations: {configurations}"))?;
+    if let Some(usage) = &suite.usage {
+        writeln!(out, "  usage: {usage}")?;
+        write_doc(usage.doc.as_deref(), "    ", out)?;
+    }
     out.write_all(if suite.products.is_empty() { b"" } else { b"\n" })?;
     for product in &suite.products {
         write_product(product, out)?;
         product.size.iter().try_for_each(|size| writeln!(out, "  size {size}"))?;
+        write_probability(product.probability, out)?;
     }
     suite.tests.iter().try_for_each(|test| write_test(&test, out))?;
     let mut separator = "\n";
@@ -49,6 +54,10 @@ pub fn write_product(product: &Product, out: &mut impl Write) -> io::Result<()> 
     writeln!(out, "product {} {{{space}{features}{space}}}", Quoted(&product.name))
 }
 
+fn write_probability(probability: Option<f64>, out: &mut impl Write) -> io::Result<()> {
+    probability.iter().try_for_each(|&probability| writeln!(out, "  probability {}", rounded(probability)))
+}
+
 fn write_doc(doc: Option<&str>, indent: &str, out: &mut impl Write) -> io::Result<()> {
     doc.iter().flat_map(|doc| doc.lines()).try_for_each(|line| writeln!(out, "{indent}/// {}", Plain(line.trim())))
 }
@@ -62,6 +71,7 @@ fn write_test(test: &Test, out: &mut impl Write) -> io::Result<()> {
     }
     test.tags.iter().try_for_each(|tag| write!(out, " #{}", Plain(tag)))?;
     writeln!(out, "\n  on {}", test.products.iter().map(|name| Quoted(name)).format(", "))?;
+    write_probability(test.probability, out)?;
     for (index, step) in test.steps.iter().enumerate() {
         write_doc(step.doc.as_deref(), "      ", out)?;
         writeln!(out, "  {:>2}. {}", index + 1, Spelled(step))?;

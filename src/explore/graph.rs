@@ -253,8 +253,17 @@ impl Graph {
 
     /// The products that can run a path from the initial node, and end there.
     pub fn condition_of(&self, path: &[EdgeId], conditions: &mut Conditions) -> Condition {
+        self.condition_with(path, self.nodes[self.end_of(path)].ends_if, conditions)
+    }
+
+    /// The products that can run a path from the initial node, whether or not a test may end there.
+    pub fn condition_along(&self, path: &[EdgeId], conditions: &mut Conditions) -> Condition {
+        self.condition_with(path, Condition::TRUE, conditions)
+    }
+
+    fn condition_with(&self, path: &[EdgeId], more: Condition, conditions: &mut Conditions) -> Condition {
         let guards = path.iter().map(|&edge| self.edges[edge].condition).sorted_unstable().dedup();
-        conditions.and(guards.chain([self.condition, self.nodes[self.end_of(path)].ends_if]))
+        conditions.and(guards.chain([self.condition, more]))
     }
 
     /// The graph without the steps in which a timer expires while another might do so first. `None` if it has none.

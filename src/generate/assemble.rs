@@ -8,6 +8,7 @@ use super::draft::{Plan, greedy_order};
 use super::kept::Kept;
 use super::outcomes::{Outcomes, allowed_by};
 use super::tours::thousandths;
+use super::usage::Usage;
 use crate::check::{Objective, Order, ProductChoice};
 use crate::explore::{EdgeId, Graph};
 use crate::goals::{Course, GoalId, LegId, Move};
@@ -48,10 +49,11 @@ pub fn suite(
     outcomes: &Outcomes,
     plan: Plan,
     (kept, mut dropped): (&[Kept], Vec<Dropped>),
+    usage: Option<&Usage>,
     conditions: &mut Conditions,
 ) -> Result<Suite, Box<Diagnostic>> {
     let Outcomes { job, goals, .. } = *outcomes;
-    let entries = in_order(replayed(outcomes, &plan, kept, conditions)?, outcomes);
+    let entries = in_order(replayed(outcomes, &plan, kept, conditions)?, outcomes, usage);
     let entries = super::scenarios::with_cases(entries, (job, goals.graph), &plan, conditions)?;
     let mut scenarios = crate::suite::Scenarios::new(job.model).zip(goals.graph.runs.as_ref());
     let placed: rustc_hash::FxHashSet<usize> =
@@ -61,9 +63,16 @@ pub fn suite(
         reason: format!("it does not fit into what {}", allowed_by(&outcomes.caps())),
     };
     dropped.extend((0..kept.len()).filter(|index| !placed.contains(index)).map(no_room));
-    let products = ProductNames::new(job.features)
+    let mut products = ProductNames::new(job.features)
         .describe(&plan.products.iter().map(|chosen| (chosen.name.clone(), &chosen.product)).collect_vec());
-    let product_order = product_order(&entries, &plan, outcomes);
+    let mut product_order = product_order(&entries, &plan, outcomes);
+    if let Some(usage) = usage {
+        let shares = usage.of_products(&plan.products.iter().map(|it| it.product.clone()).collect_vec(), conditions);
+        products.iter_mut().zip(&shares).for_each(|(product, &share)| product.probability = Some(share));
+        if job.settings.orders_by_usage() {
+            product_order.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
+        }
+    }
     let rank: Vec<usize> = (0..products.len()).sorted_by_key(|&rank| product_order[rank]).collect();
     let (mut steps, mut simplifier) = (Steps::new(job.model, goals.graph), Simplifier::new(job.features, conditions));
     let test = |entry: &Entry| {
@@ -79,6 +88,7 @@ pub fn suite(
                 .sorted_by_key(|&&product| rank[product])
                 .map(|&product| products[product].name.clone())
                 .collect(),
+            probability: usage.and_then(|usage| usage.of_trace(&entry.path)),
             tags: steps.tags(&entry.path),
             frame: scenarios.iter().flat_map(|(spelling, runs)| spelling.frame(runs.along(&entry.path))).collect(),
             steps: match &mut scenarios {
@@ -104,6 +114,7 @@ pub fn suite(
         size: size(&entries, &plan, outcomes),
         lower_bound: plan.bound,
         configurations: super::configurations::measure(job, &plan.products, conditions),
+        usage: usage.map(|usage| usage.summary(job, goals.graph)),
         products: product_order.iter().map(|&index| products[index].clone()).collect(),
         tests: tests.into(),
         goals: listed,
@@ -151,7 +162,7 @@ fn replayed<'a>(
     Ok(paths.into_iter().zip(covers).zip(&plan.tests).map(entry).collect())
 }
 
-fn in_order<'a>(mut entries: Vec<Entry<'a>>, outcomes: &Outcomes) -> Vec<Entry<'a>> {
+fn in_order<'a>(mut entries: Vec<Entry<'a>>, outcomes: &Outcomes, usage: Option<&Usage>) -> Vec<Entry<'a>> {
     let Outcomes { job, goals, .. } = *outcomes;
     entries.sort_by(|a, b| (a.path.len(), &a.path).cmp(&(b.path.len(), &b.path)));
     let covers = entries.iter().map(|entry| entry.covers.iter().map(|goal| goal.index()).collect()).collect_vec();
@@ -160,6 +171,9 @@ fn in_order<'a>(mut entries: Vec<Entry<'a>>, outcomes: &Outcomes) -> Vec<Entry<'
         greedy_order(&covers, goals.list.len()).into_iter().filter_map(|index| places[index].take()).collect_vec();
     if job.settings.order == Order::Cost {
         entries.sort_by_cached_key(|entry| cost_of_path(job.model, goals.graph, &entry.path));
+    } else if let Some(usage) = usage.filter(|_| job.settings.orders_by_usage()) {
+        // Numbers from 0 up are in the order of their bits.
+        entries.sort_by_cached_key(|entry| std::cmp::Reverse(usage.of_test(&entry.path, goals.graph).to_bits()));
     }
     entries
 }

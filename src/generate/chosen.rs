@@ -21,6 +21,12 @@ pub struct Chosen {
     pub product: Assignment,
 }
 
+impl From<&Product> for Chosen {
+    fn from(declared: &Product) -> Self {
+        Self { name: Some(declared.name.text.clone()), product: declared.features.clone() }
+    }
+}
+
 /// `None` for `products = fewest`, where the goals choose.
 pub fn chosen_products(job: &Job, conditions: &Conditions) -> Result<Option<Vec<Chosen>>, Box<Diagnostic>> {
     let Job { features, settings, .. } = *job;
@@ -110,9 +116,7 @@ pub fn check_products(
     };
     let products: Vec<_> = names.iter().map(find).try_collect()?;
     let allowed = products.into_iter().filter(|product| conditions.holds(settings.within, &product.features));
-    let chosen = allowed
-        .map(|product| Chosen { name: Some(product.name.text.clone()), product: product.features.clone() })
-        .collect_vec();
+    let chosen = allowed.map(Chosen::from).collect_vec();
     if chosen.is_empty() {
         let error = Diagnostic::new(Code::NoProducts, "none of the named products satisfies `where`");
         return Err(Box::new(settings.point_at(

@@ -10,12 +10,13 @@ use super::kept::keep;
 use super::outcomes::Outcomes;
 use super::reach::Search;
 use super::tours::{Pricing, Tours};
-use super::{Effort, assemble, each, fewest};
+use super::usage::{Habits, Usage};
+use super::{Effort, assemble, each, fewest, listed, random};
 use crate::check::{Criterion, DataChoice, Objective, Product, Settings, WrittenTest};
 use crate::explore::{Exploration, Graph, Refusals};
 use crate::goals::{Course, Goals, Inclusion, Listing, Scope, Traces, Tracks};
 use crate::ir::{Model, RuleId};
-use crate::logic::{Conditions, FeatureModel, Observer};
+use crate::logic::{Assignment, Conditions, FeatureModel, Observer};
 use crate::source::Diagnostic;
 use crate::suite::{LowerBound, Replay, Suite};
 
@@ -32,6 +33,8 @@ pub struct Job<'a> {
     pub settings: &'a Settings,
     /// The tests that `extend` names.
     pub earlier: &'a [WrittenTest],
+    /// What `usage` names.
+    pub habits: Option<&'a Habits>,
     pub observer: &'a dyn Observer,
 }
 
@@ -66,7 +69,28 @@ impl Job<'_> {
         }
     }
 
-    /// The goals of the criteria that list whole tests.
+    /// The settings' scope, within the pruned model if they ask for that.
+    pub(super) fn pruned(&self, scope: Scope, usage: Option<&Usage>, graph: &Graph) -> Scope {
+        let Some(used) = usage.filter(|_| self.settings.prunes_by_usage()).map(|it| it.rules(graph)) else {
+            return scope;
+        };
+        scope.without(self.model.rules.keys().filter(|rule| !used.contains(rule)))
+    }
+
+    /// The goals of `usage` and `random`, for the given products if there are any.
+    pub(super) fn walks(
+        &self,
+        usage: Option<&Usage>,
+        on: (&Graph, &Scope),
+        products: &[Assignment],
+        conditions: &Conditions,
+    ) -> Result<Vec<Listing>, Box<Diagnostic>> {
+        let wants = |criterion| self.settings.cover.contains(&criterion);
+        let random = wants(Criterion::Random).then(|| random::listing(self, on, products, conditions)).transpose()?;
+        Ok(usage.filter(|_| wants(Criterion::Usage)).map(Usage::listing).into_iter().chain(random).collect())
+    }
+
+    /// The goals of the other criteria that list whole tests.
     pub(super) fn listings(
         &self,
         graph: &Graph,
@@ -76,8 +100,6 @@ impl Job<'_> {
         let mut listings = Vec::new();
         for &criterion in &self.settings.cover {
             listings.push(match criterion {
-                Criterion::Usage | Criterion::Random => return Err(self.unsupported(criterion)),
-
                 Criterion::Traces => {
                     let (model, features, effort) = (self.model, self.features, self.settings.effort);
                     let within = super::chosen::products_condition(self, conditions)?;
@@ -145,18 +167,20 @@ pub fn generate(job: &Job, conditions: &mut Conditions) -> Result<Suite, Box<Dia
     let data = if tries_values { settings.data } else { DataChoice::Count(1) };
     let graph =
         Graph::new(model, conditions, &Exploration { data, products: &products, ..job.exploration(job.earlier) });
+    let usage = Usage::new(job, &graph, conditions)?;
+    let (scope, usage) = (job.pruned(scope, usage.as_ref(), &graph), usage.as_ref());
     // A test that bets on one of two racing timers may be inconclusive on a right system, so that is a last resort.
     if let Some(calm) = graph.without_races(model) {
-        let suite = suite_on(job, (&calm, &scope), chosen.clone(), conditions)?;
+        let suite = suite_on(job, (&calm, &scope), chosen.clone(), usage, conditions)?;
         if suite.coverage.undecided == 0 && suite.dropped.is_empty() {
             return Ok(suite);
         }
     }
-    let suite = suite_on(job, (&graph, &scope), chosen.clone(), conditions)?;
+    let suite = suite_on(job, (&graph, &scope), chosen.clone(), usage, conditions)?;
     // A net's tests run on to a dead marking, but not at the price of a goal.
     let is_limited = scope.limits != Default::default() || !settings.avoid.is_empty();
     if graph.net.is_some() && is_limited && suite.coverage.covered + suite.coverage.infeasible < suite.coverage.goals {
-        let shorter = suite_on(job, (&graph.ending_anywhere(), &scope), chosen, conditions)?;
+        let shorter = suite_on(job, (&graph.ending_anywhere(), &scope), chosen, usage, conditions)?;
         return Ok(if shorter.coverage.covered > suite.coverage.covered { shorter } else { suite });
     }
     Ok(suite)
@@ -166,12 +190,15 @@ fn suite_on(
     job: &Job,
     (graph, scope): (&Graph, &Scope),
     chosen: Option<Vec<Chosen>>,
+    usage: Option<&Usage>,
     conditions: &mut Conditions,
 ) -> Result<Suite, Box<Diagnostic>> {
     let Job { model, features, settings, .. } = *job;
     let products = chosen.iter().flatten().map(|chosen| chosen.product.clone()).collect_vec();
     let is_taken = job.taken_rules(graph, conditions);
-    let listings = &job.listings(graph, scope, conditions)?;
+    let mut listings = job.listings(graph, scope, conditions)?;
+    listings.extend(job.walks(usage, (graph, scope), &products, conditions)?);
+    let listings = &listings;
     let tracks = job.tracks(graph, scope, conditions)?;
     let goals = Goals::new(
         model,
@@ -197,6 +224,7 @@ fn suite_on(
     let search = Search::new((&course, graph, limits), features, conditions, settings.within);
     let mut planner = Planner { job, search, tours, kept: &kept };
     let (mut plan, survey) = match chosen {
+        None if listed::applies(job) => listed::plan(&mut planner, &goals),
         None => fewest::plan(&mut planner),
         Some(products) => each::plan(&mut planner, products),
     };
@@ -209,5 +237,5 @@ fn suite_on(
         };
     }
     let outcomes = Outcomes { job, products: &products, goals: &goals, scope, course: &course, survey };
-    assemble::suite(&outcomes, plan, (&kept, dropped), conditions)
+    assemble::suite(&outcomes, plan, (&kept, dropped), usage, conditions)
 }

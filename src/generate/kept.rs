@@ -31,7 +31,7 @@ pub fn keep(
         return (Vec::new(), Vec::new());
     }
     let configurator = Configurator::new(job.features, conditions, job.settings.within);
-    let mut keeper = Keeper { replay, chosen, conditions, configurator };
+    let mut keeper = Keeper::new(replay, chosen, configurator, conditions);
     let (mut kept, mut dropped, mut names, mut paths) =
         (Vec::new(), Vec::new(), FxHashSet::default(), FxHashSet::default());
     for test in job.earlier {
@@ -49,14 +49,24 @@ pub fn keep(
     (kept, dropped)
 }
 
-struct Keeper<'a> {
+pub struct Keeper<'a> {
     replay: &'a Replay<'a>,
     chosen: Option<&'a [Chosen]>,
-    conditions: &'a mut Conditions,
-    configurator: Configurator,
+    pub conditions: &'a mut Conditions,
+    pub configurator: Configurator,
 }
 
-impl Keeper<'_> {
+impl<'a> Keeper<'a> {
+    /// For the chosen products or, without any, for the configurator's.
+    pub fn new(
+        replay: &'a Replay<'a>,
+        chosen: Option<&'a [Chosen]>,
+        configurator: Configurator,
+        conditions: &'a mut Conditions,
+    ) -> Self {
+        Self { replay, chosen, conditions, configurator }
+    }
+
     /// The likeliest path that matches a test or, if that cannot be kept, one that other products take.
     fn path(&mut self, test: &WrittenTest) -> Result<Vec<EdgeId>, String> {
         const MOST_PATHS: usize = 32;
@@ -87,7 +97,7 @@ impl Keeper<'_> {
     }
 
     /// The path as a whole test, or why it is none.
-    fn whole(&mut self, path: Vec<EdgeId>) -> Result<Vec<EdgeId>, &'static str> {
+    pub fn whole(&mut self, path: Vec<EdgeId>) -> Result<Vec<EdgeId>, &'static str> {
         let path = self.ended(path).ok_or("no final state can be reached after it")?;
         self.replay.objection(&path).map_or(Ok(path), Err)
     }

@@ -1,6 +1,6 @@
 //! Measuring tests that exist: which products can run each, and which goals they cover between them.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 use smol_str::SmolStr;
 
@@ -9,29 +9,31 @@ use super::chosen::chosen_products;
 use super::conformance::Judge;
 use super::outcomes::Outcomes;
 use super::reach::{Regions, Search, Survey};
+use super::selection::{Reach, Selector};
+use super::usage::Usage;
 use crate::check::{Criterion, ProductChoice, WrittenTest};
 use crate::explore::{EdgeId, Exploration, Graph, Refusals};
 use crate::goals::{Course, GoalId, Goals, Inclusion, Scope};
 use crate::logic::{Condition, Conditions, Configurator, Simplifier, show};
 use crate::source::Diagnostic;
-use crate::suite::{Coverage, Finding, Matcher, MeasuredGoal, MeasuredTest, Measurement, Outcome};
+use crate::suite::{Coverage, Finding, Matcher, MeasuredGoal, MeasuredTest, Measurement, Outcome, Selection};
 
 /// How many of the paths that one test takes in different products count towards coverage.
-const MOST_PATHS: usize = 256;
+pub const MOST_PATHS: usize = 256;
 
 pub fn measure(
     job: &Job,
     tests: impl Iterator<Item = WrittenTest>,
     conditions: &mut Conditions,
 ) -> Result<Measurement, Box<Diagnostic>> {
-    let (tests, goals, exhaustive) = if job.settings.cover.contains(&Criterion::Complete) {
+    let (tests, goals, exhaustive, selection) = if job.settings.cover.contains(&Criterion::Complete) {
         let (tests, goals) = completeness(job, tests, conditions)?;
-        (tests, goals, true)
+        (tests, goals, true, None)
     } else {
         coverage(job, &tests.collect_vec(), conditions)?
     };
     let (model, criteria) = (job.model.name.clone(), job.settings.cover.clone());
-    Ok(Measurement { model, criteria, coverage: Coverage::measured(&goals, exhaustive), tests, goals })
+    Ok(Measurement { model, criteria, coverage: Coverage::measured(&goals, exhaustive), tests, goals, selection })
 }
 
 fn completeness(
@@ -53,14 +55,20 @@ fn completeness(
     Ok((tests, judge.goals()))
 }
 
-type Covering = (Vec<MeasuredTest>, Vec<MeasuredGoal>, bool);
+type Covering = (Vec<MeasuredTest>, Vec<MeasuredGoal>, bool, Option<Selection>);
 
 fn coverage(job: &Job, tests: &[WrittenTest], conditions: &mut Conditions) -> Result<Covering, Box<Diagnostic>> {
     let Job { model, settings, .. } = *job;
     let scope = Scope::new(model, settings)?;
     let graph = Graph::new(model, conditions, &job.exploration(tests));
     let is_taken = job.taken_rules(&graph, conditions);
-    let listings = &job.listings(&graph, &scope, conditions)?;
+    let usage = Usage::new(job, &graph, conditions)?;
+    let scope = job.pruned(scope, usage.as_ref(), &graph);
+    let mut listings = job.listings(&graph, &scope, conditions)?;
+    let chosen = settings.cover.contains(&Criterion::Random).then(|| chosen_products(job, conditions)).transpose()?;
+    let products = chosen.into_iter().flatten().flatten().map(|chosen| chosen.product).collect_vec();
+    listings.extend(job.walks(usage.as_ref(), (&graph, &scope), &products, conditions)?);
+    let listings = &listings;
     let tracks = job.tracks(&graph, &scope, conditions)?;
     let inclusion = Inclusion {
         criteria: &settings.cover,
@@ -74,15 +82,17 @@ fn coverage(job: &Job, tests: &[WrittenTest], conditions: &mut Conditions) -> Re
     let mut runner = Runner::new(job, &graph, conditions)?;
     let run = |test| {
         let (measured, condition) = runner.validity(test);
-        let met = runner.paths(test, condition).into_iter().flat_map(|path| goals.met_by(&path));
-        (measured, met.filter(|goal| goal.index() < goals.list.len()).sorted_unstable().dedup().collect_vec())
+        let ways = runner.paths(test, condition).into_iter().map(|path| {
+            let met = goals.met_by(&path).into_iter().filter(|&goal| goals.list[goal].criterion().is_some());
+            (graph.condition_along(&path, runner.conditions), met.sorted_unstable().dedup().collect())
+        });
+        (measured, Reach { condition, ways: ways.collect() })
     };
-    let (mut measured, covers): (Vec<MeasuredTest>, Vec<Vec<GoalId>>) = tests.iter().map(run).unzip();
+    let (mut measured, reaches): (Vec<MeasuredTest>, Vec<Reach>) = tests.iter().map(run).unzip();
     let within = runner.within;
-    mark_redundant(&mut measured, &covers);
     let mut covering = SecondaryMap::<GoalId, Option<&SmolStr>>::new();
-    for (test, met) in measured.iter().zip(&covers).rev() {
-        met.iter().for_each(|&goal| covering[goal] = Some(&test.name));
+    for (test, reach) in tests.iter().zip(&reaches).rev() {
+        reach.goals().for_each(|goal| covering[goal] = Some(&test.name.text));
     }
     let course = Course::new(&goals, &scope, &[]);
     let mut search = Search::new((&course, &graph, scope.limits), job.features, conditions, within);
@@ -103,24 +113,15 @@ fn coverage(job: &Job, tests: &[WrittenTest], conditions: &mut Conditions) -> Re
             };
             MeasuredGoal { criterion: goal.criterion, goal: goal.goal, finding }
         });
-    let listed = listed.collect();
-    Ok((measured, listed, goals.shortfalls().is_empty()))
-}
-
-/// Marks tests, those that cover least and the later ones first, for as long as others still cover their goals.
-fn mark_redundant(tests: &mut [MeasuredTest], covers: &[Vec<GoalId>]) {
-    let mut counts = SecondaryMap::<GoalId, u32>::new();
-    covers.iter().flatten().for_each(|&goal| counts[goal] += 1);
-    for index in (0..tests.len()).rev().sorted_by_key(|&index| covers[index].len()) {
-        if tests[index].valid && covers[index].iter().all(|&goal| counts[goal] > 1) {
-            tests[index].redundant = true;
-            covers[index].iter().for_each(|&goal| counts[goal] -= 1);
-        }
-    }
+    let listed = listed.collect_vec();
+    let feasible = listed.iter().filter(|goal| !matches!(goal.finding, Finding::Infeasible { .. })).count();
+    let selector = Selector { job, graph: &graph, within, conditions };
+    let selection = selector.select(&mut measured, &reaches, (goals.list.len(), feasible));
+    Ok((measured, listed, goals.shortfalls().is_empty(), Some(selection)))
 }
 
 fn valid(test: &WrittenTest, condition: SmolStr) -> MeasuredTest {
-    MeasuredTest { name: test.name.text.clone(), valid: true, condition, reason: None, redundant: false }
+    MeasuredTest { name: test.name.text.clone(), valid: true, condition, ..MeasuredTest::default() }
 }
 
 /// Runs written tests on the graph, for all the products that the settings allow at once.
@@ -170,7 +171,7 @@ impl<'a> Runner<'a> {
             && let Some(product) = self.configurator.find(self.conditions, open).model()
             && let Some(path) = self.matcher.path(&test.steps, |edge| self.conditions.holds(edge.condition, &product))
         {
-            let taken = self.matcher.graph.condition_of(&path, self.conditions);
+            let taken = self.matcher.graph.condition_along(&path, self.conditions);
             open = self.conditions.and([open, !taken]);
             paths.push(path);
         }

@@ -118,6 +118,7 @@ impl Outcomes<'_> {
             ("max_visits", settings.max_visits.is_some()),
             ("through", !settings.through.is_empty()),
             ("avoid", !settings.avoid.is_empty()),
+            (if settings.usage.is_some() { "usage" } else { "probability" }, settings.prunes_by_usage()),
         ];
         let counts = settings.counts.iter().map(|count| count.what.word()).unique();
         all.into_iter().filter_map(|(name, is_set)| is_set.then_some(name)).chain(counts).collect()

@@ -6,6 +6,7 @@
 //! lets a flow reason about it exactly.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
+use itertools::Either;
 use rustc_hash::FxHashMap;
 
 use super::counters::Tally;
@@ -96,14 +97,33 @@ impl Course {
             next += 1;
         }
         let Builder { legs, goals_of, keys, .. } = builder;
+        Self::of_legs(legs, goals_of, keys.values().map(|key| key.node).collect(), goals.list.len() + kept.len())
+    }
+
+    /// A course of nothing but given tests, each with its condition and its goals, which are numbered below `goal_count`.
+    pub fn of_tests(tests: impl IntoIterator<Item = (Condition, Vec<GoalId>)>, goal_count: usize) -> Self {
+        let (mut legs, mut goals_of, start) = (PrimaryMap::new(), Lists::default(), Self::start());
+        for (index, (condition, goals)) in tests.into_iter().enumerate() {
+            legs.push(Leg { from: start, to: start, condition, kind: Move::Kept(index as u32), steps: 1 });
+            goals_of.push(goals);
+        }
+        Self::of_legs(legs, goals_of, [Graph::initial()].into_iter().collect(), goal_count)
+    }
+
+    fn of_legs(
+        legs: PrimaryMap<LegId, Leg>,
+        goals_of: Lists<LegId, GoalId>,
+        nodes: PrimaryMap<Spot, NodeId>,
+        goal_count: usize,
+    ) -> Self {
         let by = |side: Side| {
-            Lists::grouped(keys.len(), legs.keys().map(|id| (legs[id].end(side), id)).collect::<Vec<_>>().into_iter())
+            Lists::grouped(nodes.len(), legs.keys().map(|id| (legs[id].end(side), id)).collect::<Vec<_>>().into_iter())
         };
         Self {
             entering: by(Side::After),
             leaving: by(Side::Before),
-            legs_of: Lists::grouped(goals.list.len() + kept.len(), goals_of.pairs().map(|(leg, goal)| (goal, leg))),
-            nodes: keys.values().map(|key| key.node).collect(),
+            legs_of: Lists::grouped(goal_count, goals_of.pairs().map(|(leg, goal)| (goal, leg))),
+            nodes,
             legs,
             goals_of,
         }
@@ -237,12 +257,15 @@ impl Builder<'_> {
             }
             self.add(leg, met.iter().copied().filter(|goal| need(goal).is_none()).collect());
         }
-        let only_paths_matter = self.goals.are_all_tests() && !scope.has_waypoints();
         let only_tracks_matter = self.goals.are_all_on_tracks() && !scope.has_waypoints();
-        for &id in graph.leaving[key.node].iter().take_while(|_| !key.is_over) {
+        let ways = match self.goals.are_all_tests() && !scope.has_waypoints() {
+            true => Either::Left(self.goals.branches(key.memory)),
+            false => Either::Right(graph.leaving[key.node].iter().copied()),
+        };
+        for id in ways.take_while(|_| !key.is_over) {
             let (edge, mut met) = (&graph.edges[id], Vec::new());
             let (node, memory) = (&graph.nodes[edge.to], self.goals.take(key.memory, id, &mut met));
-            if scope.avoids_edge(edge) || scope.avoids_node(node) || (only_paths_matter && memory.path.is_none()) {
+            if scope.avoids_edge(edge) || scope.avoids_node(node) {
                 continue;
             }
             let Some(tally) = self.counted(key.tally, edge).filter(|_| !only_tracks_matter || memory.track.is_some())

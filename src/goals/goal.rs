@@ -369,6 +369,11 @@ impl<'a> Goals<'a> {
         Some(facts.dead_if[node])
     }
 
+    /// The edges by which a path can go on to be one of the listed tests.
+    pub(super) fn branches(&self, memory: Memory) -> impl Iterator<Item = EdgeId> {
+        self.paths.iter().zip(memory.path).flat_map(|(paths, path)| paths.branches(path))
+    }
+
     /// The goals met by ending a test.
     pub(super) fn at_end(&self, memory: Memory) -> impl Iterator<Item = GoalId> {
         let at_end = self.of_tests.iter().filter(|&&criterion| criterion != Criterion::Paths || !self.prefixes_count);

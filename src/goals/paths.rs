@@ -5,8 +5,7 @@
 //! enough, the greatest length at which all paths still fit is found by bisection.
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use rustc_hash::FxHashMap;
-
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::Scope;
@@ -46,7 +45,8 @@ pub struct Listing {
 pub struct Paths {
     /// Each path's last edge, and the path before it. The empty path is the first.
     last: PrimaryMap<PathId, Option<(PathId, EdgeId)>>,
-    next: FxHashMap<(PathId, EdgeId), PathId>,
+    /// The paths that are one edge longer, in the order of that edge.
+    next: SecondaryMap<PathId, SmallVec<[(EdgeId, PathId); 2]>>,
     /// The goals of `paths`.
     pub whole: Vec<PathId>,
     pub shortfall: Option<Shortfall>,
@@ -77,11 +77,17 @@ impl Paths {
     }
 
     pub fn none() -> Self {
-        Self { last: [None].into_iter().collect(), next: FxHashMap::default(), whole: Vec::new(), shortfall: None }
+        Self { last: [None].into_iter().collect(), next: SecondaryMap::new(), whole: Vec::new(), shortfall: None }
     }
 
     pub fn extended(&self, path: PathId, edge: EdgeId) -> Option<PathId> {
-        self.next.get(&(path, edge)).copied()
+        let next = &self.next[path];
+        next.binary_search_by_key(&edge, |&(edge, _)| edge).ok().map(|at| next[at].1)
+    }
+
+    /// The edges by which some longer path goes on.
+    pub fn branches(&self, path: PathId) -> impl Iterator<Item = EdgeId> {
+        self.next[path].iter().map(|&(edge, _)| edge)
     }
 
     pub fn edges(&self, path: PathId) -> Vec<EdgeId> {
@@ -93,7 +99,12 @@ impl Paths {
 
     pub fn insert(&mut self, edges: &[EdgeId]) -> PathId {
         edges.iter().fold(Self::empty(), |path, &edge| {
-            *self.next.entry((path, edge)).or_insert_with(|| self.last.push(Some((path, edge))))
+            let next = &mut self.next[path];
+            let at = next.binary_search_by_key(&edge, |&(edge, _)| edge).unwrap_or_else(|at| {
+                next.insert(at, (edge, self.last.push(Some((path, edge)))));
+                at
+            });
+            next[at].1
         })
     }
 }

@@ -65,6 +65,13 @@ impl Scope {
         Self { avoid: self.avoid.clone(), ..Self::anywhere() }
     }
 
+    /// The same, without the paths that take one of these rules.
+    #[must_use]
+    pub fn without(mut self, rules: impl Iterator<Item = RuleId>) -> Self {
+        self.avoid.rules.extend(rules);
+        self
+    }
+
     pub fn has_waypoints(&self) -> bool {
         !self.through.is_empty()
     }

@@ -11,6 +11,7 @@ mod flow;
 mod fsmlib;
 mod graphwalker;
 mod guard;
+mod log;
 mod machine;
 mod mealy;
 mod passage;
@@ -29,6 +30,7 @@ use std::path::Path;
 use crate::source::{Code, Diagnostic, Diagnostics, FileId, Files, Sources};
 use crate::syntax::ast;
 pub use configuration::Selection;
+pub use log::{IDLE_MINUTES, is_log, read_log};
 use passage::Passage;
 use reader::{Read, Reader};
 
@@ -90,11 +92,7 @@ fn read_xml(text: &Passage, reader: &mut Reader) -> Read<()> {
         "workspaceElements" => return Err(pnml::coloured(root.tag(), "a file of CPN Tools")),
         "definitions" if bpmn::is_bpmn(root) => return bpmn::read(root, reader),
         "XMI" | "Model" | "Package" | "Activity" => return xmi::read(root, reader),
-        "fts" => return vibes::read(root, reader),
-        "ts" | "lts" if !vibes::has_probabilities(root) => return vibes::read(root, reader),
-        "ts" | "lts" | "usagemodel" | "usageModel" => {
-            "a VIBeS usage model, which says how often users take each transition".to_owned()
-        }
+        "fts" | "ts" | "lts" | "usagemodel" | "usageModel" => return vibes::read(root, reader),
         other => format!("XML with the root element `{other}`"),
     };
     Err(unknown_format(&text.part(&text.text[root.span().range()]), reader, &what))

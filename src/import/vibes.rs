@@ -1,4 +1,4 @@
-//! Featured transition systems in the XML of VIBeS, with or without a namespace or a `states` element.
+//! Featured transition systems and usage models in the XML of VIBeS, with or without a namespace or a `states` element.
 
 use rustc_hash::FxHashSet;
 
@@ -8,12 +8,7 @@ use super::passage::Passage;
 use super::reader::{Read, Reader, error, malformed};
 use super::xml::Element;
 use crate::source::{Code, Diagnostic, closest};
-use crate::syntax::ast::{ExprKind, Name, Transition};
-
-/// A usage model has the root element of a plain transition system, and differs only by these.
-pub fn has_probabilities(root: Element) -> bool {
-    root.descendants().any(|element| element.attribute("proba").or(element.attribute("probability")).is_some())
-}
+use crate::syntax::ast::{Clause, ClauseKind, ExprKind, Name, Transition};
 
 pub fn read(root: Element, reader: &mut Reader) -> Read<()> {
     let (mut start, mut states) = (None, Vec::new());
@@ -88,20 +83,22 @@ fn machine(states: &[Element], reader: &mut Reader) -> Read<Machine> {
     Ok(machine)
 }
 
-/// `None` for a repeat of an action, guard and target that are in `seen`.
+/// `None` for a repeat of an action, guard and target that are in `seen`, unless it has a weight to add.
 fn transition<'a>(
     element: Element<'a>,
     seen: &mut FxHashSet<[&'a str; 3]>,
     reader: &mut Reader,
 ) -> Read<Option<Transition>> {
-    for (name, span) in element.other_attributes(&["action", "fexpression", "target"]) {
+    for (name, span) in element.other_attributes(&["action", "fexpression", "target", "proba", "probability"]) {
         reader.ignore(span, format!("a VIBeS transition has no attribute `{name}`"));
     }
     let target = element.required("target")?;
     let (action, guard) = (element.attribute("action"), element.attribute("fexpression"));
     let trimmed = |value: Option<&Passage<'a>>| value.map_or("", |value| value.text.trim());
     let texts @ [action_text, guard_text, target_text] = [action.as_ref(), guard.as_ref(), Some(&target)].map(trimmed);
-    if !seen.insert(texts) {
+    let weight = element.attribute("proba").or(element.attribute("probability"));
+    let weight = weight.filter(|weight| !weight.text.trim().is_empty());
+    if !seen.insert(texts) && weight.is_none() {
         return Ok(None);
     }
     let action = action.filter(|_| !action_text.is_empty()).map(|action| action.name(action_text));
@@ -109,5 +106,13 @@ fn transition<'a>(
     if let Some(guard) = guard.filter(|_| !guard_text.is_empty()) {
         transition.clauses = machine::only_if(guard::read(&guard, Dialect::Signs, reader)?, guard.span(guard_text));
     }
+    transition.clauses.extend(weight.map(|weight| weight_clause(&weight, reader)).transpose()?);
     Ok(Some(transition))
+}
+
+fn weight_clause(written: &Passage, reader: &mut Reader) -> Read<Clause> {
+    let (text, span) = (written.text.trim(), written.span(written.text.trim()));
+    let number = text.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0);
+    let number = number.ok_or_else(|| malformed(span, "this is no probability", "expected a number from 0 up"))?;
+    Ok(Clause { kind: ClauseKind::Weight(reader.expr(ExprKind::Decimal(number.abs()), span)), span })
 }

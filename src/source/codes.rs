@@ -61,6 +61,7 @@ codes! {
     GuardOnChosenValue = "E050",
     ChosenValueChanged = "E051",
     InvalidBehaviour = "E052",
+    NoUsage = "E060",
     Internal = "E099",
     Sloppy = "W001",
     DeadFeature = "W002",
@@ -78,6 +79,8 @@ codes! {
     StarvingJoin = "W025",
     NoWayOut = "W026",
     OverlappingGuards = "W027",
+    MalformedLog = "W035",
+    CrowdedLog = "W036",
 }
 
 impl Code {

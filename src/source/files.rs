@@ -17,6 +17,11 @@ pub trait Files {
     /// The file's bytes. Reading may stop once they are more than [`MAX_FILE_BYTES`].
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
 
+    /// The file as a stream, for one that may be too large to hold.
+    fn open(&self, path: &Path) -> io::Result<Box<dyn io::Read + '_>> {
+        Ok(Box::new(io::Cursor::new(self.read(path)?)))
+    }
+
     /// One spelling for all the paths that lead to the same file.
     fn identity(&self, path: &Path) -> PathBuf {
         path.components().collect()

@@ -29,6 +29,8 @@ pub struct Suite {
     pub lower_bound: LowerBound,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub configurations: Option<Configurations>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<UsageSummary>,
     /// Messages that the system may send at any time. One without arguments matches any.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ignore: Vec<Message>,
@@ -89,7 +91,27 @@ pub struct Configurations {
     pub pairs: u64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// The traces that were selected by their probability, and the pruned model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct UsageSummary {
+    /// What the usage model says of itself. For a log, how many lines there were of each kind.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub doc: Option<Box<str>>,
+    /// The range, with both ends.
+    pub probability: [f64; 2],
+    /// How many traces are in it.
+    pub traces: usize,
+    /// How many of those no product can run.
+    pub dropped: usize,
+    /// The mean probability of the others, and its standard deviation.
+    pub mean: f64,
+    pub deviation: f64,
+    /// The pruned model: the states and transitions on those.
+    pub states: Vec<SmolStr>,
+    pub transitions: Vec<SmolStr>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Product {
     pub name: SmolStr,
     /// Every feature that is on.
@@ -97,6 +119,9 @@ pub struct Product {
     /// Only in a complete suite.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub size: Option<ProductSize>,
+    /// In a suite that goes by usage, that of the selected traces which it can run, together.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub probability: Option<f64>,
 }
 
 /// A product's part of a complete suite, in inputs plus resets.
@@ -121,6 +146,9 @@ pub struct Test {
     pub condition: SmolStr,
     /// On which of the suite's products to run it.
     pub products: Vec<SmolStr>,
+    /// If it is a trace that was selected by its probability.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub probability: Option<f64>,
     /// The requirements that it touches.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<SmolStr>,

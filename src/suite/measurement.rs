@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use smol_str::SmolStr;
 
-use super::{Coverage, counted};
+use super::{Coverage, LowerBound, Product, counted};
 use crate::check::Criterion;
 use crate::syntax::Quoted;
 
@@ -18,15 +18,56 @@ pub struct Measurement {
     pub coverage: Coverage,
     pub tests: Vec<MeasuredTest>,
     pub goals: Vec<MeasuredGoal>,
+    /// Not worked out for `complete`.
+    #[serde(flatten)]
+    pub selection: Option<Selection>,
 }
 
+/// What is enough of the valid tests, and of the products.
 #[derive(Clone, Debug, Serialize)]
+pub struct Selection {
+    /// The fewest tests found that cover as much as all do.
+    pub minimal: Vec<SmolStr>,
+    /// The fewest products found among which each test has one that runs it.
+    pub products: Vec<Product>,
+    /// What is proved of those two numbers.
+    pub lower_bound: LowerBound,
+    /// Absent if no test is valid.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub best_product: Option<BestProduct>,
+}
+
+/// The product on which the tests that it can run cover most.
+#[derive(Clone, Debug, Serialize)]
+pub struct BestProduct {
+    #[serde(flatten)]
+    pub product: Product,
+    /// Every valid product that satisfies this does as well.
+    pub condition: SmolStr,
+    /// How many those are, in decimal. Absent if counting them was given up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub valid_products: Option<String>,
+    pub tests: Vec<SmolStr>,
+    pub covered: usize,
+    /// That as a share of the goals that are not infeasible, from 0 to 1.
+    pub p_coverage: f64,
+    /// Whether it is proved that no product covers more, which makes `p_coverage` the upper bound.
+    pub optimal: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct MeasuredTest {
     pub name: SmolStr,
     /// Whether some product can run it.
     pub valid: bool,
     /// Which valid products can.
     pub condition: SmolStr,
+    /// How many those are, in decimal. Absent if counting them was given up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub valid_products: Option<String>,
+    /// Which of the [selected](Selection::products) and the declared products can.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub products: Vec<SmolStr>,
     /// Why none can.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Box<str>>,

@@ -19,14 +19,16 @@ pub use act::{Act, Argument, Assertion, Message};
 pub use exchange::Gated;
 pub use format::{
     Args, Choice, Configurations, Coverage, Dropped, FORMAT, GoalOutcome, LowerBound, Outcome, Output, Product,
-    ProductSize, Size, Step, Suite, Test, Wait,
+    ProductSize, Size, Step, Suite, Test, UsageSummary, Wait,
 };
 pub use list::{Packed, StepId, TestList};
 pub use matching::{Matcher, Mismatch};
-pub use measurement::{Finding, MeasuredGoal, MeasuredTest, Measurement, Survivor, SurvivorStep};
+pub use measurement::{
+    BestProduct, Finding, MeasuredGoal, MeasuredTest, Measurement, Selection, Survivor, SurvivorStep,
+};
 pub use naming::{ProductNames, name_tests};
 pub use net::firing;
 pub use replay::{Replay, Steps, wait};
 pub use saved::{read_products, read_suites, read_tests};
 pub use scenario::{Scenarios, action};
-pub use summary::{counted, measure, percentage};
+pub use summary::{counted, measure, percentage, rounded};

@@ -72,7 +72,7 @@ impl<'a> ProductNames<'a> {
         let describe = |(name, product): &(Option<SmolStr>, &Assignment)| Product {
             name: name.clone().or_else(|| names.next()).unwrap_or_default(),
             features: self.features.names_in(product).cloned().collect(),
-            size: None,
+            ..Product::default()
         };
         products.iter().map(describe).collect()
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::{Configurations, Coverage, ProductSize, Suite};
+use super::{Configurations, Coverage, ProductSize, Suite, UsageSummary};
 use crate::syntax::Quoted;
 
 /// A share with at most two decimals, rounded down, so that only everything is 100%.
@@ -58,6 +58,20 @@ impl fmt::Display for Configurations {
             self.pairs,
             percentage(self.pairs_covered, self.pairs)
         )
+    }
+}
+
+/// A probability with three significant digits.
+pub fn rounded(probability: f64) -> String {
+    format!("{:?}", format!("{probability:.2e}").parse().unwrap_or(probability))
+}
+
+impl fmt::Display for UsageSummary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ([least, most], traces) = (self.probability, counted(self.traces, "trace"));
+        write!(f, "{traces} in {least:e}..{most}, {} dropped; ", self.dropped)?;
+        write!(f, "mean {}, deviation {}; ", rounded(self.mean), rounded(self.deviation))?;
+        write!(f, "{} and {}", counted(self.states.len(), "state"), counted(self.transitions.len(), "transition"))
     }
 }
 

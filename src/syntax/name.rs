@@ -29,7 +29,10 @@ pub struct Text<'a>(pub &'a str);
 impl fmt::Display for Text<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_char('"')?;
-        for c in self.0.chars() {
+        let plain = self.0.bytes().position(|byte| !matches!(byte, b' '..=b'~') || byte == b'"' || byte == b'\\');
+        let (plain, rest) = self.0.split_at(plain.unwrap_or(self.0.len()));
+        f.write_str(plain)?;
+        for c in rest.chars() {
             match ESCAPES.iter().find(|&&(_, meant)| meant == c) {
                 Some((letter, _)) => write!(f, "\\{letter}")?,
                 None if is_invisible(c) => write!(f, "{}", c.escape_unicode())?,

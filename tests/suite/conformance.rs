@@ -126,7 +126,10 @@ fn other_criteria_are_measured() {
     let folder = Folder::new().with("door.spl", spec).with("t.traces", "open\nopen\tclose\tlock\nlock\tforce\n");
     assert_snapshot!(folder.run("cover door.spl --tests t.traces --fail-under 80"));
     let measured = json(folder.run("cover door.spl --json --fail-under 50"));
-    assert_eq!(measured["tests"], serde_json::json!([{"name": "Swing", "valid": true, "condition": "true"}]));
+    assert_eq!(
+        measured["tests"],
+        serde_json::json!([{"name": "Swing", "valid": true, "condition": "true", "valid_products": "2", "products": ["Base_a370"]}])
+    );
     assert_eq!((&measured["coverage"]["covered"], &measured["coverage"]["infeasible"]), (&2.into(), &1.into()));
 }
 

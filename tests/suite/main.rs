@@ -16,8 +16,8 @@ mod diagram;
 mod examples;
 mod families;
 mod importing;
-mod nets;
 mod lsp;
+mod nets;
 mod products;
 mod project;
 #[cfg(unix)]

@@ -140,6 +140,7 @@ impl<'a> Packer<'a> {
             });
             let given = traits.given.map(|index| &given[index]).filter(|test| names.insert(&test.name.text));
             Test {
+                probability: None,
                 name: given.map(|test| test.name.text.clone()).unwrap_or_default(),
                 doc: given.and_then(|test| test.doc.clone()),
                 condition: condition.clone(),

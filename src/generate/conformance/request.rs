@@ -26,6 +26,9 @@ pub fn check_complete(settings: &Settings) -> Result<(), Box<Diagnostic>> {
         ("max_visits", settings.max_visits.is_some()),
         ("through", !settings.through.is_empty()),
         ("avoid", !settings.avoid.is_empty()),
+        ("usage", settings.usage.is_some()),
+        ("probability", settings.prunes_by_usage()),
+        ("order", settings.orders_by_usage()),
     ];
     let counts = settings.counts.iter().map(|count| (count.what.word(), true));
     if let Some((name, _)) = limits.into_iter().chain(counts).find(|&(_, is_set)| is_set) {

@@ -10,7 +10,7 @@ mod settle;
 
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
-use options::Options;
+pub use options::Options;
 use settle::Draft;
 
 use super::draft::{Plan, Planner};
@@ -24,7 +24,8 @@ pub fn plan(planner: &mut Planner) -> (Plan, Survey) {
     let regions = Regions::new(planner.search.course);
     let mut budget = planner.job.effort().for_survey(planner.search.course.legs.len());
     let mut survey = Survey::new(&mut planner.search, &regions, |_| true, &mut budget);
-    let options = Options::new(planner, &regions, std::mem::take(&mut survey.candidates));
+    let cap = planner.job.settings.max_products.map_or(usize::MAX, |most| most as usize).min(planner.most_tests());
+    let options = Options::new(planner.job, &mut planner.search, &regions, std::mem::take(&mut survey.candidates), cap);
     let mut contest = Contest { best: None, floor: 0, wanted: &survey.reached, options: &options, planner };
     contest.run(&regions);
     let bound = contest.bounds();

@@ -4,9 +4,9 @@ use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
-use crate::generate::draft::Planner;
+use crate::generate::Job;
 use crate::generate::products::{MOST_CANDIDATES, Reducer, best_subsets, classes, exclusive_goals, reached_by};
-use crate::generate::reach::{Candidate, Regions};
+use crate::generate::reach::{Candidate, Regions, Search};
 
 pub struct Options {
     /// The declared products that satisfy `where`, and then generated ones.
@@ -26,22 +26,20 @@ pub struct Options {
 }
 
 impl Options {
-    /// `found` are products that together reach every goal that can be reached.
-    pub fn new(planner: &mut Planner, regions: &Regions, found: Vec<Candidate>) -> Self {
-        let (job, search) = (planner.job, &mut planner.search);
+    /// `found` are products that together reach every goal that can be reached. No set has more than `cap`.
+    pub fn new(job: &Job, search: &mut Search, regions: &Regions, found: Vec<Candidate>, cap: usize) -> Self {
         let declared = job
             .declared
             .iter()
-            .positions(|product| search.conditions.holds(job.settings.within, &product.features))
+            .positions(|product| search.conditions.holds(search.within, &product.features))
             .collect_vec();
         let pool = declared.iter().map(|&index| search.candidate(&job.declared[index].features)).collect();
         let router = search.router(&search.alive);
         let family = search.legs_where(|leg| router.is_near(leg));
         let mut options =
             Self { pool, declared, sets: Vec::new(), is_whole_family: false, has_every_set: false, bound: 0, family };
-        let cap = job.settings.max_products.map_or(usize::MAX, |most| most as usize).min(planner.most_tests());
-        if !found.is_empty() && options.choose_exactly(planner, &found, cap).is_none() {
-            options.choose_by_search(planner, regions, found, cap);
+        if !found.is_empty() && options.choose_exactly(job, search, &found, cap).is_none() {
+            options.choose_by_search(job, search, regions, found, cap);
         }
         let declared = options.declared.len();
         options.sets.sort_by_key(|set| set.iter().filter(|&&member| member >= declared).count());
@@ -52,10 +50,10 @@ impl Options {
         set.iter().map(|&member| &self.pool[member]).collect()
     }
 
-    fn choose_exactly(&mut self, planner: &mut Planner, found: &[Candidate], cap: usize) -> Option<()> {
+    fn choose_exactly(&mut self, job: &Job, search: &mut Search, found: &[Candidate], cap: usize) -> Option<()> {
         const MOST_SETS: usize = 256;
-        let (search, room) = (&mut planner.search, MOST_CANDIDATES.checked_sub(self.pool.len())?);
-        let mut budget = planner.job.effort().budget("choosing products", 3_000_000);
+        let room = MOST_CANDIDATES.checked_sub(self.pool.len())?;
+        let mut budget = job.effort().budget("choosing products", 3_000_000);
         let classes = match found {
             [only] if only.legs == self.family => found.to_vec(),
             _ => classes(search, room, &mut budget)?,
@@ -70,8 +68,14 @@ impl Options {
         Some(())
     }
 
-    fn choose_by_search(&mut self, planner: &mut Planner, regions: &Regions, found: Vec<Candidate>, cap: usize) {
-        let (job, search) = (planner.job, &mut planner.search);
+    fn choose_by_search(
+        &mut self,
+        job: &Job,
+        search: &mut Search,
+        regions: &Regions,
+        found: Vec<Candidate>,
+        cap: usize,
+    ) {
         let (effort, seed, legs) = (job.effort(), job.settings.seed, search.course.legs.len());
         let budget = || effort.budget("dropping products", (1_000_000 + 3_000 * legs).min(100_000_000));
         self.bound = exclusive_goals(

@@ -132,7 +132,7 @@ impl Contest<'_, '_> {
             .min_by_key(|declared| price(&declared.features))
             .filter(|declared| price(&declared.features) <= price(&lean))
         {
-            Some(declared) => Chosen { name: Some(declared.name.text.clone()), product: declared.features.clone() },
+            Some(declared) => declared.into(),
             None => Chosen { name: None, product: lean.truncated(job.features.features.len()) },
         }
     }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::route::{Distances, Route};
 use super::{Need, Proof, Search};
-use crate::goals::{Course, GoalId, LegId, Limits, Side};
+use crate::goals::{Course, GoalId, LegId, Limits, Move, Side};
 use crate::logic::{Answer, Assignment, Budget, Lit};
 
 #[derive(Clone, Debug)]
@@ -74,6 +74,10 @@ impl Search<'_> {
         if !self.configurator.propagator.assume(&base) {
             return refuted(needs);
         }
+        if let Some(before) = self.conflict_before(leg) {
+            needs.extend(before.into_iter().map(|leg| Need { side: Some(Side::Before), legs: vec![leg] }));
+            return refuted(needs);
+        }
         if let Some(side) = [Side::After, Side::Before].into_iter().find(|&side| self.is_dead_end(leg, side)) {
             needs.push(Need { side: Some(side), legs: Vec::new() });
             return refuted(needs);
@@ -100,6 +104,32 @@ impl Search<'_> {
             }
         }
         self.learn_needs(leg, base, needs, budget)
+    }
+
+    /// For the end of a test that is a goal as a whole: legs of the only way there that conflict with what is assumed.
+    /// A course can have a hundred thousand such ends, and this costs only the length of one test.
+    fn conflict_before(&mut self, end: LegId) -> Option<Vec<LegId>> {
+        let (course, propagator) = (self.course, &mut self.configurator.propagator);
+        (course.legs[end].kind == Move::End && !course.goals_of[end].is_empty()).then_some(())?;
+        let only_way = |leg: &LegId| {
+            let from = Some(course.legs[*leg].from).filter(|&from| from != Course::start())?;
+            course.beside(from, Side::Before).iter().exactly_one().ok().copied()
+        };
+        let way = std::iter::successors(only_way(&end), only_way);
+        let mut way = way.unique_by(|&leg| course.legs[leg].condition).collect_vec();
+        let assumed = propagator.trail().len();
+        let mut conflicts = |legs: &[LegId]| {
+            let is_possible = legs.iter().all(|&leg| propagator.assume(self.guards.of(leg)));
+            propagator.undo_to(assumed);
+            !is_possible
+        };
+        conflicts(&way).then_some(())?;
+        for index in (0..way.len()).rev() {
+            if conflicts(&[&way[..index], &way[index + 1..]].concat()) {
+                way.remove(index);
+            }
+        }
+        Some(way)
     }
 
     fn learn_needs(&mut self, leg: LegId, mut assumed: Vec<Lit>, mut needs: Vec<Need>, budget: &mut Budget) -> Verdict {

@@ -32,6 +32,8 @@ pub struct Search<'a> {
     pub limits: Limits,
     pub features: &'a FeatureModel,
     pub conditions: &'a mut Conditions,
+    /// The products searched among.
+    pub within: Condition,
     pub configurator: Configurator,
     /// The legs that it has not been proved that no test takes.
     pub alive: FixedBitSet,
@@ -71,7 +73,7 @@ impl<'a> Search<'a> {
         }
         let mut alive = FixedBitSet::with_capacity(course.legs.len());
         alive.insert_range(..);
-        Self { course, graph, limits, features, conditions, configurator, alive, guards }
+        Self { course, graph, limits, features, conditions, within, configurator, alive, guards }
     }
 
     pub fn legs_where(&self, keep: impl Fn(LegId) -> bool) -> FixedBitSet {

@@ -60,7 +60,6 @@ fn deep_nesting_is_refused_without_overflowing_the_stack() {
 
 #[test]
 fn a_file_of_another_kind_is_told_what_it_is() {
-    let usage = "<ts><start>s</start><state id='s'><transition target='s' proba='1'/></state></ts>";
-    let xml = findings("m.xml", &[usage, "<configuration/>", "<html/>"]);
+    let xml = findings("m.xml", &["<configuration/>", "<html/>"]);
     insta::assert_snapshot!([xml, findings("m.tvl", &["root A {}"]), findings("m.pdf", &["%PDF"])].join("\n\n"));
 }
