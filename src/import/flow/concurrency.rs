@@ -8,7 +8,7 @@ use petgraph::algo::dominators::{self, simple_fast};
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashSet;
 
-use super::{Diagram, Kind, NodeId};
+use super::{Diagram, Kind, NodeId, Sources};
 
 pub struct Dominators {
     tree: dominators::Dominators<NodeIndex>,
@@ -102,8 +102,8 @@ impl Diagram {
 
     /// For each node, whether a flow from it can come to an `End` or a `wall` without first coming to a `goal` or
     /// ending the whole diagram. From a fork, every branch must be able to.
-    pub fn can_miss(&self, goals: &[NodeId], walls: &[NodeId]) -> SecondaryMap<NodeId, bool> {
-        let (sources, mut misses) = (self.sources(), SecondaryMap::<NodeId, bool>::new());
+    pub(super) fn can_miss(&self, goals: &[NodeId], walls: &[NodeId], sources: &Sources) -> SecondaryMap<NodeId, bool> {
+        let mut misses = SecondaryMap::<NodeId, bool>::new();
         let mut missing_exits = SecondaryMap::<NodeId, usize>::new();
         let goals: FxHashSet<NodeId> = goals.iter().copied().collect();
         let mut open: Vec<NodeId> = self.nodes.keys().filter(|&node| self[node].kind == Kind::End).collect();

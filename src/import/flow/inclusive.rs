@@ -5,7 +5,10 @@
 //! A join waits for the flows that can still come. Inputs that never come together go to a merge. The others go to an
 //! ordinary join, and a decision that turns away from one of them sends it a token at once, in place of the flow that
 //! will not come: dead-path elimination, as in WS-BPEL. That is exact unless the join could get only such tokens, which
-//! is refused. Each join costs the size of the diagram, and its inputs times the part between it and its dominator.
+//! is refused. A join costs its inputs times the part between it and its dominator, and the size of the whole
+//! diagram if a flow can leave that part.
+
+use std::cell::LazyCell;
 
 use cranelift_entity::SecondaryMap;
 use fixedbitset::FixedBitSet;
@@ -14,7 +17,7 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
 use super::concurrency::Dominators;
-use super::{Diagram, Edge, Gather, Guard, Kind, NodeId, unsupported};
+use super::{Diagram, Edge, Gather, Guard, Kind, NodeId, Sources, unsupported};
 use crate::import::reader::{Read, error};
 use crate::source::Code;
 use crate::syntax::ast::Name;
@@ -97,8 +100,7 @@ impl Diagram {
                 if groups.len() > 1 {
                     open.extend(groups);
                 } else {
-                    self.join_region(&region, reason)?;
-                    sources = self.sources();
+                    self.join_region(&region, reason, &mut sources)?;
                 }
             }
         }
@@ -117,14 +119,16 @@ impl Diagram {
         groups.into_values().sorted().collect()
     }
 
-    fn join_region(&mut self, region: &Region, reason: Gather) -> Read<()> {
+    fn join_region(&mut self, region: &Region, reason: Gather, sources: &mut Sources) -> Read<()> {
         let name = self[region.join].name.clone();
-        match (reason, self.can_be_bypassed(region)) {
+        let leaves = |&node: &NodeId| self.targets(node).any(|to| to != region.join && region.owed_at(to).is_clear());
+        let is_closed = !region.owes.keys().any(leaves);
+        match (reason, !is_closed && self.can_be_bypassed(region, sources)) {
             (Gather::Complex, _) => {
                 let reason = "its own condition says how many to wait for";
                 return Err(unsupported(name.span, "a complex gateway that joins parallel flows", reason));
             }
-            (_, false) => self.send_stand_ins(region),
+            (_, false) => self.send_stand_ins(region, sources),
             (Gather::Implicit, true) => {}
             (Gather::Inclusive | Gather::Completion, true) => {
                 let construct = "an inclusive join that every one of its parallel flows can turn away from";
@@ -134,12 +138,15 @@ impl Diagram {
         let join = self.add(Kind::Join, if reason == Gather::Inclusive { &name.text } else { "" }, name.span);
         region.inputs.iter().for_each(|&input| self[input].exits[0].to = join);
         self.link(join, region.join);
+        sources[join] = region.inputs.clone();
+        sources[region.join].retain(|&input| self[input].exits[0].to != join);
+        sources[region.join].push(join);
         Ok(())
     }
 
     /// Whether, once the inputs are divided among flows, all of those can turn away.
-    fn can_be_bypassed(&self, region: &Region) -> bool {
-        let misses = self.can_miss(&region.inputs, &[region.top, region.join]);
+    fn can_be_bypassed(&self, region: &Region, sources: &Sources) -> bool {
+        let misses = self.can_miss(&region.inputs, &[region.top, region.join], sources);
         region.owes.iter().filter(|(_, owed)| owed.is_full()).any(|(&node, _)| {
             let mut partial = self.targets(node).filter(|&to| {
                 let owed = region.owed_at(to);
@@ -152,22 +159,30 @@ impl Diagram {
         })
     }
 
-    fn send_stand_ins(&mut self, region: &Region) {
-        let misses = self.can_miss(&[], &[region.top, region.join]);
+    fn send_stand_ins(&mut self, region: &Region, sources: &mut Sources) {
+        let (misses, mut turns) =
+            (LazyCell::new(|| self.can_miss(&[], &[region.top, region.join], sources)), Vec::new());
         let decisions = region.owes.keys().copied().filter(|&node| self[node].kind == Kind::Decision).sorted();
         for decision in decisions {
             let owed = &region.owes[&decision];
-            for exit in 0..self[decision].exits.len() {
-                let Edge { to, span, .. } = self[decision].exits[exit];
+            for (exit, to) in self.targets(decision).enumerate() {
                 let kept = region.owed_at(to);
                 // Nothing waits for a flow that leaves before the inputs are divided, or that ends everything.
-                if kept == *owed || kept.is_clear() && (owed.is_full() || !misses[to]) {
-                    continue;
+                if kept != *owed && !(kept.is_clear() && (owed.is_full() || !misses[to])) {
+                    turns.push((decision, exit, owed.difference(&kept).map(|at| region.inputs[at]).collect_vec()));
                 }
-                let fork = self.add(Kind::Fork, "", span);
-                self[decision].exits[exit].to = fork;
-                self.link(fork, to);
-                owed.difference(&kept).for_each(|input| self.link(fork, region.inputs[input]));
+            }
+        }
+        for (decision, exit, left) in turns {
+            let Edge { to, span, .. } = self[decision].exits[exit];
+            let fork = self.add(Kind::Fork, "", span);
+            self[decision].exits[exit].to = fork;
+            sources[fork].push(decision);
+            let place = sources[to].iter().position(|&source| source == decision);
+            place.into_iter().for_each(|place| _ = sources[to].swap_remove(place));
+            for target in [to].into_iter().chain(left) {
+                self.link(fork, target);
+                sources[target].push(fork);
             }
         }
     }
@@ -182,12 +197,7 @@ fn are_opposite(first: &str, second: &str) -> bool {
 }
 
 /// `None` for fewer than two inputs.
-fn region(
-    join: NodeId,
-    inputs: Vec<NodeId>,
-    dominators: &Dominators,
-    sources: &SecondaryMap<NodeId, Vec<NodeId>>,
-) -> Option<Region> {
+fn region(join: NodeId, inputs: Vec<NodeId>, dominators: &Dominators, sources: &Sources) -> Option<Region> {
     let top = inputs.iter().copied().reduce(|one, other| dominators.common(one, other)).filter(|_| inputs.len() > 1)?;
     let mut owes = FxHashMap::<NodeId, FixedBitSet>::default();
     for (at, &input) in inputs.iter().enumerate() {

@@ -31,6 +31,8 @@ pub struct DiagramId(u32);
 cranelift_entity::entity_impl!(DiagramId);
 
 pub type Diagrams = PrimaryMap<DiagramId, Diagram>;
+/// For each node, the source of each edge into it.
+type Sources = SecondaryMap<NodeId, Vec<NodeId>>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
@@ -266,9 +268,8 @@ impl Diagram {
         self[node].exits.iter().map(|edge| edge.to)
     }
 
-    /// For each node, the source of each edge into it.
-    fn sources(&self) -> SecondaryMap<NodeId, Vec<NodeId>> {
-        let mut sources = SecondaryMap::<_, Vec<_>>::new();
+    fn sources(&self) -> Sources {
+        let mut sources = Sources::new();
         for node in self.nodes.keys() {
             self.targets(node).for_each(|target| sources[target].push(node));
         }

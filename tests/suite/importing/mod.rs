@@ -11,6 +11,7 @@ mod feature_models;
 mod graphwalker;
 mod machines;
 mod pnml;
+mod tokens;
 mod uvl;
 
 use std::path::Path;
