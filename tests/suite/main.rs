@@ -13,6 +13,7 @@ mod counting;
 mod data;
 mod diagnostics;
 mod diagram;
+mod entities;
 mod examples;
 mod families;
 mod importing;

@@ -27,19 +27,19 @@ suite All for Door { cover = transitions; }
 ";
 
 /// A folder with `spec.spl`, and the simulator as `./splc`.
-fn folder(spec: &str) -> Folder {
+pub fn folder(spec: &str) -> Folder {
     let folder = Folder::new().with("spec.spl", spec);
     std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_splc"), folder.path("splc")).unwrap();
     folder
 }
 
 /// A script that answers each line by the first of the `case` arms that fits it, or else with `ok`.
-fn script(arms: &str) -> String {
+pub fn script(arms: &str) -> String {
     format!("while read -r line; do case $line in\n{arms}\n*) echo '{{\"ok\":true}}';;\nesac; done\n")
 }
 
 /// One key of every result of `run --json`.
-fn each(run: &Run, pointer: &str) -> Vec<String> {
+pub fn each(run: &Run, pointer: &str) -> Vec<String> {
     let text = |result: &Value| result.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned();
     run.json()["results"].as_array().unwrap().iter().map(text).collect()
 }
