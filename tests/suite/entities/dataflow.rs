@@ -43,7 +43,7 @@ fn the_papers_example_has_a_subpath_by_its_timer_and_by_its_variable() {
 /// The suite, after checking that each test runs on its products with its values and keeps to the ranges.
 fn checked_suite(entity: &Entity, criterion: &str) -> (String, Value) {
     let spec = format!("{entity}suite S for E {{ cover = {criterion}; data = one; {} }}\n", entity.ranges());
-    let files = MemoryFiles::default().with("e.spl", &spec);
+    let files = MemoryFiles::default().with("e.spl", spec.as_str());
     let mut compiler = Compiler::new(&files);
     let built =
         compiler.load("e.spl".as_ref(), None).and_then(|mut it| compiler.build(&mut it, &BuildRequest::default()));
