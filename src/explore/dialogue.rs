@@ -68,6 +68,16 @@ impl Datum {
     }
 }
 
+impl std::fmt::Display for Datum {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Known(value) => value.fmt(f),
+            Self::Any => f.write_str("_"),
+            Self::Let(name) => write!(f, "let {}", crate::syntax::Quoted(name)),
+        }
+    }
+}
+
 impl Stepper<'_> {
     /// The step for a form and its parameters, or for an input. If no rule fires, it has an exchange only if the entity
     /// refuses that.

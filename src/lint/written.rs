@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use crate::check::WrittenTest;
-use crate::explore::Edge;
+use crate::explore::{Edge, Sighting};
+use crate::ir::Event;
 use crate::generate::reach::brief;
 use crate::logic::{Condition, Conditions, Configurator, FeatureModel};
 use crate::source::{Code, Diagnostic};
@@ -34,7 +35,7 @@ pub fn lint_test(
     let edges = places.iter().flat_map(|&node| &graph.leaving[node]).map(|&edge| &graph.edges[edge]).collect_vec();
     let (input, here) = (
         step.input.as_deref().unwrap_or("_"),
-        places.iter().take(MOST_LISTED).map(|&node| format!("`{}`", graph.nodes[node].name)).join(" or "),
+        places.iter().map(|&node| format!("`{}`", graph.nodes[node].name)).unique().take(MOST_LISTED).join(" or "),
     );
     let span = |edge: &Edge| {
         edge.rules.first().map_or(step.span, |&rule| model.rules[rule].guard.span.unwrap_or(model.rules[rule].span))
@@ -50,20 +51,38 @@ pub fn lint_test(
             before => error.note(format!("the steps before it need `{}`", brief(conditions, before, features))),
         }
     } else if let Some(edge) = edges.iter().find(|edge| matcher.has_input(edge, step)) {
-        let answer =
-            if edge.outputs.is_empty() { "nothing".to_owned() } else { format!("`{}`", edge.outputs.join(", ")) };
+        let answer = match edge.exchange() {
+            _ if edge.outputs.is_empty() => "nothing".to_owned(),
+            Some(exchange) => {
+                let outputs = exchange.tree.filter_map(|event| (!event.is_stimulus()).then_some(event));
+                format!("`{}`", outputs.spelled(&ToString::to_string))
+            }
+            None => format!("`{}`", edge.outputs.join(", ")),
+        };
         error
             .label(step.span, format!("the model answers `{input}` otherwise in {here}"))
             .label(span(edge), format!("this answers {answer}"))
     } else {
         let offered = edges
             .iter()
-            .filter_map(|edge| edge.input)
+            .filter_map(|edge| match edge.exchange() {
+                Some(exchange) => Some(listed(exchange.stimuli().map(Event::bare))).filter(|it| !it.is_empty()),
+                None => Some(model.actions[edge.input?].to_string()),
+            })
             .unique()
             .take(MOST_LISTED)
-            .map(|input| format!("`{}`", model.actions[input]))
+            .map(|input| format!("`{input}`"))
             .join(", ");
+        let stimuli = step.events.iter().flatten().filter(|event| event.is_stimulus());
+        let spelled = |event: &Sighting| {
+            event.with(event.arguments.iter().map(|it| it.as_ref().map_or("_".to_owned(), ToString::to_string)).collect())
+        };
+        let input = Some(listed(stimuli.map(spelled))).filter(|it| !it.is_empty()).unwrap_or_else(|| input.to_owned());
         let error = error.label(step.span, format!("there is no `{input}` in {here}"));
         if offered.is_empty() { error } else { error.help(format!("in {here} the model takes {offered}")) }
     })
+}
+
+fn listed<A: std::fmt::Display>(events: impl Iterator<Item = Event<A>>) -> String {
+    events.format(", ").to_string()
 }

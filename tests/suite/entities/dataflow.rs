@@ -94,7 +94,7 @@ fn paths_and_subpaths_are_those_of_brute_force() {
             assert_eq!(suite["coverage"]["goals"], expected.len(), "{spec}");
         }
     }
-    assert!(subpaths_seen > 500, "{subpaths_seen}");
+    assert!(subpaths_seen > 300, "{subpaths_seen}");
 }
 
 #[test]

@@ -79,7 +79,7 @@ fn a_value_that_the_entity_chooses_is_echoed_and_must_fit_its_type() {
     let folder = folder(SENDER);
     let run = |id: u32| {
         let arms = format!(
-            r#"*Request*) echo '{{"ok":true}}'; echo '{{"event":"Data","args":[{id},"0001"],"gate":"medium"}}';;
+            r#"*'"Request"'*) echo '{{"ok":true}}'; echo '{{"event":"Data","args":[{id},"0001"],"gate":"medium"}}';;
             '{{"action":"Ack","args":[{id}],"gate":"medium"}}') echo '{{"outputs":[{{"name":"Confirm"}}]}}';;"#
         );
         folder.write("adapter.sh", script(&arms));
