@@ -96,6 +96,21 @@ fn with_data(bench: &Bench) {
     bench.time("data ten parts", || words("build", &[&bench.file("parts.spl", &ten_parts())]));
 }
 
+fn entities(bench: &Bench) {
+    let inres = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/inres.spl");
+    bench.time("entity inres subpaths", || words("build --suite Dataflow", &[inres]));
+    for branches in [12, 120] {
+        let each = |text: &str, between| {
+            (0..branches).map(|index: u32| text.replace('#', &index.to_string())).collect::<Vec<_>>().join(between)
+        };
+        let (gates, behaviour) = (each("g#", ", "), each("((g# ?A(let x#) [] g# ?B) >> (g# !C [] g# !D))", " || "));
+        let spec = format!(
+            "entity P {{ gate {gates}; message A(x: int 0..255), B, C, D; initial state S {{ {behaviour}; }} }}"
+        );
+        bench.time(&format!("entity parallel {branches}"), || words("build", &[&bench.file("parallel.spl", &spec)]));
+    }
+}
+
 /// Ten rings of ten states, with short cuts that need two other rings to be in given states.
 fn ten_parts() -> String {
     let mut spec = String::new();
@@ -164,6 +179,7 @@ fn main() {
     let bench = Bench { filter, scratch: tempfile::tempdir().unwrap() };
     generated(&bench);
     with_data(&bench);
+    entities(&bench);
     let Some(shared) = env::var_os("SPLC_SHARED").map(PathBuf::from) else {
         return println!("skipped the corpus: SPLC_SHARED is not set");
     };

@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 use super::Counters;
 use crate::check::{Settings, unknown};
 use crate::explore::{Edge, Node};
-use crate::ir::{ActionId, Model, PlaceId, RuleId, TagId};
+use crate::ir::{ActionId, Event, Model, PlaceId, Rule, RuleId, TagId};
+use crate::logic::data::Value;
 use crate::source::Diagnostic;
 use crate::syntax::ast::Name;
 
@@ -33,6 +34,8 @@ pub(super) struct Target {
     places: FxHashSet<PlaceId>,
     rules: FxHashSet<RuleId>,
     actions: FxHashSet<ActionId>,
+    /// An entity's inputs and timeouts. A step has one or not by the sides that it takes.
+    stimuli: Vec<Event<Value>>,
 }
 
 impl Scope {
@@ -108,7 +111,11 @@ impl Scope {
 impl Target {
     /// The rules that a name stands for, if there are any.
     pub fn transitions(model: &Model, name: &Name) -> Result<impl Iterator<Item = RuleId>, Box<Diagnostic>> {
-        let rules = Some(Self::default().with(model, name)?.rules).filter(|rules| !rules.is_empty());
+        let target = Self::default().with(model, name)?;
+        let may_have =
+            |rule: &Rule| rule.dialogue().is_some_and(|it| it.events().any(|event| target.has_stimulus(event)));
+        let rules = model.rules.iter().filter(|(id, rule)| target.rules.contains(id) || may_have(rule));
+        let rules = Some(rules.map(|(id, _)| id).collect::<Vec<_>>()).filter(|rules| !rules.is_empty());
         let known = model.rules.values().map(|rule| rule.name.as_str());
         Ok(rules.ok_or_else(|| unknown("transition", name, known))?.into_iter())
     }
@@ -124,6 +131,8 @@ impl Target {
         let tag = model.tags.iter().find(|&(_, tag)| tag == text.trim_start_matches('#')).map(|(id, _)| id);
         let tagged = |tags: &[TagId]| tag.is_some_and(|tag| tags.contains(&tag));
         let is_named = |full: &str| Self::is_named(model, full, text);
+        let stimuli = model.interface.stimuli.iter().filter(|&(event, &it)| event.name == *text || Some(it) == action);
+        let own = Self { stimuli: stimuli.map(|(event, _)| event.clone()).collect(), ..Self::default() };
         let places: Vec<_> =
             model.places.iter().filter(|(_, place)| is_named(&place.name) || tagged(&place.tags)).collect();
         let rules = model.rules.iter().filter(|(_, rule)| {
@@ -133,14 +142,11 @@ impl Target {
                 .is_some_and(|rest| rest.is_empty() || (text.contains('.') && rest.starts_with('[')));
             let by_input = rule.interaction.input.is_some_and(|input| {
                 let state = text.strip_suffix(model.actions[input].as_str()).and_then(|rest| rest.strip_suffix('.'));
-                Some(input) == action
+                (Some(input) == action && rule.dialogue().is_none())
                     || state.zip(rule.take.first()).is_some_and(|(state, &from)| model.places[from].name == state)
             });
-            let mut events = rule.dialogue().into_iter().flat_map(|dialogue| dialogue.events());
-            let in_dialogue = events.any(|event| {
-                event.is_stimulus()
-                    && (event.name == *text || (action.is_some() && model.interface.action(event) == action))
-            });
+            let mut turns = rule.dialogue().into_iter().flat_map(|dialogue| dialogue.turns.values());
+            let in_dialogue = turns.any(|turn| turn.selections.is_empty() && own.has_stimulus(&turn.event));
             numbered
                 || by_input
                 || in_dialogue
@@ -154,7 +160,7 @@ impl Target {
             let is_side = |name: &str| name.strip_prefix(text.as_str()).is_some_and(|rest| rest.starts_with('['));
             rules.retain(|(_, rule)| rule.name == *text || (rule.dialogue().is_some() && is_side(&rule.name)));
         }
-        if places.is_empty() && rules.is_empty() {
+        if places.is_empty() && rules.is_empty() && own.stimuli.is_empty() {
             let states = model.places.values().map(|place| &place.name);
             let transitions = model.rules.values().flat_map(|rule| rule.label.iter().chain([&rule.name]));
             let known = states.chain(model.actions.values()).chain(model.tags.values()).chain(transitions);
@@ -163,6 +169,7 @@ impl Target {
         self.places.extend(places.iter().map(|&(id, _)| id));
         self.rules.extend(rules.iter().map(|&(id, _)| id));
         self.actions.extend(action);
+        self.stimuli.extend(own.stimuli);
         Ok(self)
     }
 
@@ -171,6 +178,11 @@ impl Target {
     }
 
     fn has_edge(&self, edge: &Edge) -> bool {
-        edge.rules.iter().any(|rule| self.rules.contains(rule))
+        let mut stimuli = edge.exchange().filter(|_| !edge.is_refusal()).into_iter().flat_map(|it| it.stimuli());
+        edge.rules.iter().any(|rule| self.rules.contains(rule)) || stimuli.any(|event| self.has_stimulus(event))
+    }
+
+    fn has_stimulus<A>(&self, event: &Event<A>) -> bool {
+        self.stimuli.iter().any(|named| named.is_like(event))
     }
 }

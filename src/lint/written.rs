@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use crate::check::WrittenTest;
 use crate::explore::{Edge, Sighting};
-use crate::ir::Event;
 use crate::generate::reach::brief;
+use crate::ir::Event;
 use crate::logic::{Condition, Conditions, Configurator, FeatureModel};
 use crate::source::{Code, Diagnostic};
 use crate::suite::Matcher;
@@ -75,7 +75,9 @@ pub fn lint_test(
             .join(", ");
         let stimuli = step.events.iter().flatten().filter(|event| event.is_stimulus());
         let spelled = |event: &Sighting| {
-            event.with(event.arguments.iter().map(|it| it.as_ref().map_or("_".to_owned(), ToString::to_string)).collect())
+            event.with(
+                event.arguments.iter().map(|it| it.as_ref().map_or("_".to_owned(), ToString::to_string)).collect(),
+            )
         };
         let input = Some(listed(stimuli.map(spelled))).filter(|it| !it.is_empty()).unwrap_or_else(|| input.to_owned());
         let error = error.label(step.span, format!("there is no `{input}` in {here}"));

@@ -24,6 +24,14 @@ fn each_side_of_a_choice_between_inputs_is_a_goal() {
 }
 
 #[test]
+fn through_and_avoid_see_which_side_is_taken() {
+    let spec = one_state("initial state S { t: a ?A >> (a ?B [] b ?C); }");
+    assert_eq!(goals(&build(&spec, "--avoid C"), "covered"), ["S.t", "S.t, side 1: a ?B"]);
+    let suite = build(&spec, "--through C");
+    assert!(list(&suite["tests"]).iter().all(|test| test["steps"].to_string().contains(r#""name":"C""#)), "{suite}");
+}
+
+#[test]
 fn an_input_is_refused_only_if_no_transition_can_start_with_it() {
     let entity = one_state("initial state S { a ?A || b ?B; a ?C >> a !X >> a ?N(let n) if F when n > 5; }");
     let suite = build(&format!("features L {{ optional {{ F }} }}\n{entity}"), "--cover refusals,unspecified");
