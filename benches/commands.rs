@@ -174,6 +174,12 @@ fn mealy_machines(bench: &Bench, shared: &Path) {
     }
 }
 
+fn nets(bench: &Bench, shared: &Path) {
+    for (name, file) in [".pnml", ".xml"].iter().flat_map(|ending| files_in(&shared.join("corpus/nets"), ending)) {
+        bench.time(&format!("explore {name}"), || words("explore", &[&file]));
+    }
+}
+
 fn main() {
     let filter = env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     let bench = Bench { filter, scratch: tempfile::tempdir().unwrap() };
@@ -183,7 +189,7 @@ fn main() {
     let Some(shared) = env::var_os("SPLC_SHARED").map(PathBuf::from) else {
         return println!("skipped the corpus: SPLC_SHARED is not set");
     };
-    for group in [case_studies, hard_families, feature_models, mealy_machines] {
+    for group in [case_studies, hard_families, feature_models, mealy_machines, nets] {
         group(&bench, &shared);
     }
 }

@@ -2,22 +2,28 @@
 
 use super::{Compiler, Project};
 use crate::check::missing_part;
+use crate::explore::count::Limits;
 use crate::explore::{Exploration, Refusals};
-use crate::generate::{Census, Effort, census};
+use crate::generate::{Census, Effort, census, census_of_markings};
 use crate::lint::Depth;
 use crate::logic::Condition;
 
 /// At effort 1.
 const MOST_STATES: usize = 200_000;
+/// For counting markings at effort 1: about a minute.
+const MOST_WORK: u64 = 2_000_000_000;
 
 impl Compiler<'_> {
     /// Counts the states and steps of the named model, or the only one, that the named product or any has.
+    ///
+    /// `memory` is the bytes that counting the markings of a net may take.
     pub fn explore(
         &mut self,
         project: &mut Project,
         model: Option<&str>,
         product: Option<&str>,
         effort: u32,
+        memory: usize,
     ) -> Option<Census> {
         let id = self.model(project, model)?;
         let product =
@@ -30,11 +36,10 @@ impl Compiler<'_> {
         let (most_nodes, products) = (MOST_STATES * effort as usize, product.as_slice());
         let exploration =
             Exploration { within, products, most_nodes, ..Exploration::new(&project.spec.features, Refusals::Omitted) };
-        self.diagnostics.ok(census(
-            &project.models[id],
-            &exploration,
-            Effort::new(effort, self.observer),
-            &mut project.spec.conditions,
-        ))
+        let (model, conditions) = (&project.models[id], &mut project.spec.conditions);
+        let limits = Limits { memory, work: MOST_WORK * u64::from(effort), markings_if_unbounded: most_nodes };
+        census_of_markings(model, &exploration, (limits, self.observer), conditions).or_else(|| {
+            self.diagnostics.ok(census(model, &exploration, Effort::new(effort, self.observer), conditions))
+        })
     }
 }

@@ -3,6 +3,7 @@
 pub mod activity;
 mod arguments;
 mod choice;
+pub mod count;
 mod dialogue;
 mod graph;
 mod guards;

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
+use num_bigint::BigUint;
 use rustc_hash::FxHashMap;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
 use smol_str::SmolStr;
 
-use super::Effort;
 use super::reach::{Regions, Search, Survey};
+use super::{Effort, NetCensus};
 use crate::explore::{EdgeId, Exploration, Game, Graph, Lists, NodeId, Packed, Purpose};
 use crate::goals::{Course, Goals, Inclusion, Limits, Scope};
 use crate::ir::{Model, RuleId};
@@ -20,14 +22,37 @@ use crate::source::Diagnostic;
 #[derive(Clone, Debug, Serialize)]
 pub struct Census {
     pub model: SmolStr,
-    pub states: usize,
-    pub edges: usize,
+    pub states: Total,
+    pub edges: Total,
     /// States that no product has a step from.
-    pub dead_ends: usize,
+    pub dead_ends: Total,
     /// False if there are more, or if a few values stand for a wide parameter's.
     pub complete: bool,
-    /// The least and the greatest value of each number that is a variable.
+    /// The least and the greatest value of each number that is a variable, or of each place's tokens.
     pub bounds: BTreeMap<SmolStr, [serde_json::Value; 2]>,
+    #[serde(flatten)]
+    pub net: Option<NetCensus>,
+}
+
+/// A count of any size. In JSON it is a number with all its digits.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Total(pub BigUint);
+
+impl<T: Into<BigUint>> From<T> for Total {
+    fn from(count: T) -> Self {
+        Self(count.into())
+    }
+}
+
+impl Serialize for Total {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match u64::try_from(&self.0) {
+            Ok(small) => small.serialize(serializer),
+            Err(_) => {
+                RawValue::from_string(self.0.to_string()).map_err(serde::ser::Error::custom)?.serialize(serializer)
+            }
+        }
+    }
 }
 
 pub fn census(
@@ -48,13 +73,15 @@ pub fn census(
     };
     Ok(Census {
         model: model.name.clone(),
-        states: nodes.len(),
+        net: None,
+        states: nodes.len().into(),
         // Steps that differ only in the products that they are for are one edge.
         edges: edges
             .iter()
             .unique_by(|edge| (edge.from, edge.to, &edge.rules, edge.arguments(0), edge.exchange().map(|it| &it.tree)))
-            .count(),
-        dead_ends: nodes.len() - edges.iter().map(|edge| edge.from).dedup().count(),
+            .count()
+            .into(),
+        dead_ends: (nodes.len() - edges.iter().map(|edge| edge.from).dedup().count()).into(),
         complete: is_complete,
         bounds: model
             .variables
@@ -150,9 +177,10 @@ fn net_census(
     let is_stuck = |packed: &Packed| complete || game.active(&game.state(packed.clone())).next().is_none();
     Ok(Census {
         model: model.name.clone(),
-        states: fired.len(),
-        edges: fired.values().map(Vec::len).sum(),
-        dead_ends: fired.iter().filter(|(packed, rules)| rules.is_empty() && is_stuck(packed)).count(),
+        net: None,
+        states: fired.len().into(),
+        edges: fired.values().map(Vec::len).sum::<usize>().into(),
+        dead_ends: fired.iter().filter(|(packed, rules)| rules.is_empty() && is_stuck(packed)).count().into(),
         complete,
         bounds: bounds.map(|(place, range)| (place.name.clone(), range.map(Into::into))).collect(),
     })

@@ -151,3 +151,21 @@ fn graphwalker_models_take_no_more_steps_than_its_best_walk() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn nets_have_their_known_state_spaces() {
+    for row in table("corpus/nets/facts.tsv") {
+        let file = shared(&format!("corpus/nets/{}", row["file"]));
+        let space = Folder::new().run(&format!("explore '{file}' --json")).ends_with(0).json();
+        for (key, column) in [("states", "markings"), ("edges", "firings"), ("dead_ends", "dead_markings")] {
+            assert_eq!(space[key], number(&row, column), "{key} of {file}");
+        }
+        let (bounds, idle) = (space["bounds"].as_object().unwrap(), space["never_enabled"].as_array().unwrap());
+        assert_eq!(bounds.len() as u64, number(&row, "places"), "{file}");
+        assert_eq!(idle.len() as u64, number(&row, "never_enabled_transitions"), "{file}");
+        if let Ok(most) = row["published_max_tokens_in_a_place"].parse() {
+            assert_eq!(bounds.values().flat_map(|range| range[1].as_u64()).max(), Some(most), "{file}");
+        }
+    }
+}

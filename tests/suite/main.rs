@@ -24,4 +24,5 @@ mod project;
 #[cfg(unix)]
 mod running;
 mod sampling;
+mod state_spaces;
 mod syntax;

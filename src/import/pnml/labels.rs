@@ -108,7 +108,7 @@ fn tokens(written: &Name) -> Read<u32> {
     let whole = number.split_once('.').filter(|(_, fraction)| fraction.bytes().all(|digit| digit == b'0'));
     whole.map_or(number, |(whole, _)| whole).parse().map_err(|_| {
         if number.bytes().all(|digit| digit.is_ascii_digit()) && !number.is_empty() {
-            error(Code::Limit, written.span, format!("a place holds at most {} tokens", u32::MAX), "too many")
+            error(Code::Limit, written.span, "these are more tokens than a net can start with or move", "too many")
         } else if number.parse::<f64>().is_ok() {
             malformed(written.span, format!("`{number}` is no number of tokens"), "expected a whole number from 0 up")
         } else {

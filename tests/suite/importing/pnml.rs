@@ -146,7 +146,7 @@ fn what_cannot_be_read_is_named() {
       => E007 1:100 [-1] `-1` is no number of tokens
 
     <pnml><net id=\'n\'><place id=\'p\'/><transition id=\'t\'/><arc source=\'p\' target=\'t\'><inscription><text>4294967296</text></inscription></arc></net></pnml>
-      => E006 1:100 [4294967296] a place holds at most 4294967295 tokens
+      => E006 1:100 [4294967296] these are more tokens than a net can start with or move
 
     <pnml><net id=\'n\'><place id=\'p\'/><transition id=\'t\'/><arc source=\'p\' target=\'t\'><inscriptoin/></arc></net></pnml>
       => W001 1:82 [inscriptoin] splc knows no label `inscriptoin` of a PNML arc
