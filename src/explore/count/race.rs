@@ -112,6 +112,12 @@ impl Race<'_> {
         }
     }
 
+    /// For a search that is known not to finish. It gets a last turn, since it may not have had any.
+    fn abandon_search(&mut self, stop: Stop) {
+        self.advance(SEARCH_TURN);
+        self.search = Err(Count { stop: Some(stop), ..self.found() });
+    }
+
     fn advance(&mut self, work: usize) {
         let memory = self.search_memory();
         let Ok(search) = &mut self.search else { return };
@@ -153,10 +159,10 @@ impl Race<'_> {
         match stop {
             Stop::Work => candidate.work = most,
             Stop::Memory => candidate.too_little = memory,
-            _ => self.search = Err(Count { stop: Some(stop), ..self.found() }),
+            _ => self.abandon_search(stop),
         }
-        if self.most_found > self.search_memory() as u64 / 8 {
-            self.end_search(Some(Stop::Memory));
+        if self.most_found > self.search_memory() as u64 / 8 && !self.is_over() {
+            self.abandon_search(Stop::Memory);
         }
         None
     }
