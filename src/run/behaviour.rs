@@ -195,7 +195,10 @@ impl<'a> Behaviour<'a> {
     pub(super) fn inputs(&self, state: &State) -> Vec<ActionId> {
         let model = self.subject.model;
         let rules = self.stepper.active(state).map(|id| &model.rules[id]);
-        let inputs = rules.filter(|rule| self.chooser().has(rule.condition)).filter_map(|rule| rule.interaction.input);
+        // A net's conditions are about the features that are on now, which the step itself looks at.
+        let inputs = rules
+            .filter(|rule| model.net().is_some() || self.chooser().has(rule.condition))
+            .filter_map(|rule| rule.interaction.input);
         let is_taken = |&input: &ActionId| {
             !model.signatures[input].is_empty()
                 || self.outcomes(state, &Cue::Input(model.actions[input].clone(), Vec::new())).next().is_some()

@@ -8,6 +8,7 @@ mod adapter;
 mod behaviour;
 mod campaign;
 mod execute;
+mod follower;
 mod hearing;
 mod history;
 mod junit;

@@ -10,11 +10,12 @@ use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::behaviour::{Behaviour, Cue, Move, State, in_real_time};
+use super::follower::Follower;
 use super::lines::{Lines, NoLine, Patience};
 use super::protocol::{Answer, Emission, Reply, Request};
 use super::talk::Underway;
 use crate::emit::Subject;
-use crate::explore::Fault;
+use crate::explore::{Fault, Game};
 use crate::ir::{Event, EventKind};
 use crate::logic::Assignment;
 use crate::suite::{Act, Argument, Message, Output, Step};
@@ -119,8 +120,9 @@ pub fn serve(
     out: &mut impl Write,
 ) -> io::Result<()> {
     let simulator = Simulator::new(subject, product.unwrap_or(&Assignment::from_fn(0, |_| false)), scale);
-    let mut server = Server { simulator, is_fixed: product.is_some(), features: None };
-    server.simulator.reset();
+    let follower = Game::of(subject.model).map(Follower::new);
+    let mut server = Server { simulator, follower, is_fixed: product.is_some(), features: None };
+    server.reset();
     let mut lines = Lines::new(input);
     loop {
         let (answer, steps) = match server.simulator.wait(&mut lines)? {
@@ -150,6 +152,8 @@ fn emissions(step: &Step) -> Vec<Emission> {
 
 struct Server<'a> {
     simulator: Simulator<'a>,
+    /// A net's.
+    follower: Option<Follower<'a>>,
     /// Whether it stays the same product, whatever a reset says.
     is_fixed: bool,
     /// The features of the latest reset.
@@ -157,6 +161,11 @@ struct Server<'a> {
 }
 
 impl Server<'_> {
+    fn reset(&mut self) -> Vec<Arc<Step>> {
+        self.follower.iter_mut().for_each(|follower| follower.reset(&self.simulator.behaviour));
+        self.simulator.reset()
+    }
+
     /// The answer, and the internal steps after it.
     fn answer(&mut self, line: &str) -> Result<(Answer, Vec<Arc<Step>>), String> {
         match serde_json::from_str(line).map_err(|error| format!("this is no request: {error}"))? {
@@ -164,10 +173,13 @@ impl Server<'_> {
                 if !self.is_fixed && self.features.as_deref() != Some(&reset.features) {
                     self.become_product(reset.features.into_owned())?;
                 }
-                Ok((Answer::Outputs(Vec::new()), self.simulator.reset()))
+                Ok((Answer::Outputs(Vec::new()), self.reset()))
             }
-            Request::Action { .. } if !self.is_fixed && self.features.is_none() => {
+            _ if !self.is_fixed && self.features.is_none() => {
                 Err("there is no product yet: send a reset with features, or give `--product`".to_owned())
+            }
+            request if let Some(follower) = &mut self.follower => {
+                Ok((follower.answer(&request, &self.simulator.behaviour)?, Vec::new()))
             }
             Request::Action { action, args, gate, .. } => {
                 let is_entity = self.simulator.behaviour.subject.model.has_dialogues();

@@ -3,6 +3,7 @@
 mod adapters;
 mod data;
 mod examples;
+mod nets;
 mod simulating;
 mod verdicts;
 
