@@ -8,6 +8,7 @@ use super::dead::Dead;
 use super::draft::Planner;
 use super::kept::keep;
 use super::outcomes::Outcomes;
+use super::products::exclusive_needs;
 use super::reach::Search;
 use super::tours::{Pricing, Tours};
 use super::usage::{Habits, Usage};
@@ -231,8 +232,10 @@ fn suite_on(
     if !graph.is_whole || (graph.is_sampled && graph.marks.keys().len() > 0) {
         // Other states, or other values, might make shorter tests.
         let is_given = !products.is_empty();
+        let is_capped = settings.max_products.is_some() || settings.max_tests.is_some();
+        let least = exclusive_needs(&mut planner.search, &goals, survey.reached.ones().filter(|_| !is_capped));
         plan.bound = LowerBound {
-            products: plan.bound.products.map(|bound| if is_given { bound } else { bound.min(1) }),
+            products: plan.bound.products.map(|bound| if is_given { bound } else { bound.min(least) }),
             ..LowerBound::default()
         };
     }

@@ -2,11 +2,13 @@
 
 mod classes;
 mod clique;
+mod needs;
 mod reduce;
 mod subsets;
 
 pub use classes::classes;
 pub use clique::exclusive_goals;
+pub use needs::exclusive_needs;
 pub use reduce::Reducer;
 pub use subsets::{MOST_CANDIDATES, best_subsets};
 

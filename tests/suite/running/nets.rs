@@ -43,5 +43,5 @@ fn the_simulator_follows_its_features_as_they_change() {
     assert_eq!(folder.run("cover spec.spl --suite All --tests saved.json --json").json()["coverage"]["covered"], 3);
     folder.write("stuck.spl", RADIO.replace("Shown if Internet", "Shown"));
     folder.run("run spec.spl -- ./splc simulate stuck.spl").ends_with(4);
-    assert_snapshot!(folder.run_with_input("simulate spec.spl --product Online --interactive", "Fetch\nDrop\nFetch\n"));
+    assert_snapshot!(folder.run_with_input("simulate spec.spl --product Online --prompt", "Fetch\nDrop\nFetch\n"));
 }
