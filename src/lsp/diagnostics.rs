@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use gen_lsp_types::{self as lsp, DiagnosticSeverity, DiagnosticTag, Range, Uri};
 use itertools::Itertools;
 
-use super::index::Kind;
+use super::index::{Kind, covers};
 use super::revision::{Loaded, Revision, Texts};
 use crate::source::{Code, Diagnostic, Span};
 
@@ -85,9 +85,15 @@ fn grey_out(finding: &mut lsp::Diagnostic, place: Span, loaded: &Loaded) -> Opti
     finding.tags = Some(vec![DiagnosticTag::Unnecessary]);
     let dead = &loaded.index()[loaded.index().around(place).next()?];
     match dead.kind {
-        Kind::Transition | Kind::Edge => finding.range = loaded.texts.range(dead.extent),
-        Kind::State if dead.span == place => {
-            let message = format!("no product does anything in `{}`", dead.name);
+        Kind::Transition => finding.range = loaded.texts.range(dead.extent),
+        // An edge goes by its target, and the rest of its chain may be alive.
+        Kind::Edge => {
+            let mut neighbours = loaded.index().mentions.iter().map(|it| it.name.span).tuple_windows();
+            let (source, _) = neighbours.find(|&(source, target)| target == place && covers(dead.extent, source))?;
+            finding.range = loaded.texts.range(source.to(place));
+        }
+        Kind::State | Kind::Node if dead.span == place && dead.extent != place => {
+            let message = format!("no product gets to `{}`", dead.name);
             let hint = plain(loaded.texts.range(dead.extent), DiagnosticSeverity::Hint, message);
             return Some(lsp::Diagnostic { tags: finding.tags.clone(), ..hint });
         }

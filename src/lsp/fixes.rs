@@ -65,7 +65,7 @@ fn declaration(diagnostic: &Diagnostic, loaded: &Loaded) -> Option<(String, Fix)
         (Role::State, Kind::Model(_)) => ("state", ""),
         (Role::Place, Kind::Model(_)) => ("place", ""),
         (Role::Node, Kind::Model(_)) => ("action", ""),
-        (Role::Object, Kind::Model(_)) => ("object", ""),
+        (Role::Pin, Kind::Model(_)) => ("object", ""),
         (Role::Gate, Kind::Model(Notation::Entity)) => ("gate", ""),
         (Role::Message, Kind::Model(Notation::Entity)) => ("message", ""),
         (Role::Timer, Kind::Model(_)) => ("timer", " = 1s"),

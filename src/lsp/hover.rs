@@ -3,18 +3,17 @@
 use gen_lsp_types::{Contents, Hover, MarkupContent, MarkupKind, TextDocumentPositionParams as Cursor};
 use itertools::Itertools;
 
-use super::index::{Kind, Symbol, SymbolId, covers};
+use super::index::{Kind, Role, Symbol, SymbolId, covers};
 use super::presence::{Presence, presence};
 use super::query::Query;
 use super::revision::Loaded;
 use crate::check::Spec;
 use crate::driver::Project;
-use crate::explore::{Exploration, Graph, Refusals};
 use crate::goals::Goal;
 use crate::ir::Model;
-use crate::logic::{Budget, Condition, Configurator, Simplifier, Var, count_products, summarize};
+use crate::logic::{Budget, Condition, Configurator, GroupKind, Var, count_products, summarize};
 use crate::source::{Code, Span};
-use crate::syntax::Quoted;
+use crate::syntax::{Kind as Token, Quoted, lex};
 
 /// For each question, about a tenth of a second.
 const WORK: u64 = 20_000_000;
@@ -23,7 +22,7 @@ const MOST_LISTED: usize = 24;
 pub fn hover(query: &Query, cursor: Cursor) -> Option<Hover> {
     let (loaded, place) = (query.loaded(), query.at(cursor.position)?);
     let (span, value) = match subject(loaded, place) {
-        Some((span, symbol)) => (span, describe(query, symbol)),
+        Some((span, symbol)) => (span, describe(query, symbol, place)),
         None => {
             let word = &loaded.index().mentions.iter().find(|mention| covers(mention.name.span, place))?.name;
             (word.span, Code::parse(&word.text)?.explanation().to_owned())
@@ -37,8 +36,7 @@ pub fn hover(query: &Query, cursor: Cursor) -> Option<Hover> {
 fn subject(loaded: &Loaded, place: Span) -> Option<(Span, SymbolId)> {
     let index = loaded.index();
     let transition = index.around(place).find(|&it| matches!(index[it].kind, Kind::Transition | Kind::Edge));
-    let is_its_input =
-        |span| index.mentions.iter().any(|it| it.name.span == span && it.role == super::index::Role::Input);
+    let is_its_input = |span| index.mentions.iter().any(|it| it.name.span == span && it.role == Role::Input);
     match (index.uses_at(place).first(), transition) {
         (Some(name), Some(transition)) if is_its_input(name.span) => Some((name.span, transition)),
         (Some(name), _) => Some((name.span, name.symbol)),
@@ -46,19 +44,19 @@ fn subject(loaded: &Loaded, place: Span) -> Option<(Span, SymbolId)> {
     }
 }
 
-fn describe(query: &Query, id: SymbolId) -> String {
+fn describe(query: &Query, id: SymbolId, place: Span) -> String {
     let (loaded, symbol) = (query.loaded(), &query.loaded().index()[id]);
     let heading = heading(loaded, symbol);
     let fence = "`".repeat(3.max(heading.matches('`').count() + 1));
     let owner = symbol.owner.filter(|_| !symbol.kind.is_declared_by_use()).map(|owner| &loaded.index()[owner].name);
-    let place = owner.filter(|name| !name.is_empty()).map(|name| format!("In {}.", code(name)));
+    let owned = owner.filter(|name| !name.is_empty()).map(|name| format!("In {}.", code(name)));
     let has_products = matches!(symbol.kind, Kind::Feature | Kind::Product | Kind::Model(_)) || is_element(symbol);
     let products = query.unless_interrupted(|| {
         let mut project = has_products.then(|| query.revision.compile(query).1)??;
-        Inquiry { project: &mut project, query }.about(symbol)
+        Inquiry { project: &mut project, query, place }.about(symbol)
     });
     let parts = [Some(format!("{fence}splc\n{heading}\n{fence}")), symbol.doc.as_deref().map(str::to_owned)];
-    let facts = place.into_iter().chain(products.ok().flatten()).join(" ");
+    let facts = owned.into_iter().chain(products.ok().flatten()).join(" ");
     parts.into_iter().flatten().chain(Some(facts).filter(|facts| !facts.is_empty())).join("\n\n")
 }
 
@@ -67,7 +65,7 @@ fn is_element(symbol: &Symbol) -> bool {
 }
 
 /// The declaration on one line, without its body.
-pub fn heading(loaded: &Loaded, symbol: &Symbol) -> String {
+fn heading(loaded: &Loaded, symbol: &Symbol) -> String {
     const LONGEST: usize = 300;
     let is_spl = loaded.program.units.values().any(|unit| unit.file == symbol.span.file && unit.is_spl);
     if !is_spl || symbol.kind == Kind::Feature || symbol.kind.is_declared_by_use() {
@@ -76,10 +74,8 @@ pub fn heading(loaded: &Loaded, symbol: &Symbol) -> String {
     let text = loaded.texts.sources.text(symbol.extent);
     let text = &text[..text.floor_char_boundary(LONGEST)];
     let has_list = matches!(symbol.kind, Kind::Enum | Kind::Product | Kind::Suite);
-    let mut tokens = crate::syntax::lex(text).tokens.into_iter();
-    let body = tokens.find(|token| {
-        !has_list && matches!(token.kind, crate::syntax::Kind::OpenBrace | crate::syntax::Kind::Semicolon)
-    });
+    let mut tokens = lex(text).tokens.into_iter();
+    let body = tokens.find(|token| !has_list && matches!(token.kind, Token::OpenBrace | Token::Semicolon));
     let line = text[..body.map_or(text.len(), |token| token.start as usize)].split_whitespace().join(" ");
     match symbol.kind {
         Kind::Transition | Kind::Edge => line,
@@ -105,6 +101,8 @@ fn list<'a>(names: impl Iterator<Item = &'a smol_str::SmolStr>) -> String {
 struct Inquiry<'a> {
     project: &'a mut Project,
     query: &'a Query,
+    /// Where the pointer is.
+    place: Span,
 }
 
 impl Inquiry<'_> {
@@ -131,9 +129,8 @@ impl Inquiry<'_> {
         let mut lacks =
             |given: Option<Var>| products.solve(&given.map(Var::on).into_iter().chain([var.off()]).collect_vec());
         let (anywhere, under_parent) = (lacks(None), lacks(parent));
-        let is_mandatory = features.features[var]
-            .group
-            .is_some_and(|it| features.groups[it].kind == crate::logic::GroupKind::Mandatory);
+        let is_mandatory =
+            features.features[var].group.is_some_and(|it| features.groups[it].kind == GroupKind::Mandatory);
         let has = products.solve(&[var.on()]);
         let status = match () {
             () if has.is_unsat() => return "**Dead**: no valid product has it.".to_owned(),
@@ -152,15 +149,19 @@ impl Inquiry<'_> {
 
     /// A part is judged within the whole that it is in.
     fn element(&mut self, symbol: &Symbol) -> Option<String> {
-        let wholes = self.project.main_models();
+        let (wholes, index) = (self.project.main_models(), self.query.loaded().index());
+        let namesakes = index.uses_at(symbol.span).iter().map(|it| index[it.symbol].span).collect_vec();
+        let goals_in = |model: &Model| match symbol.kind {
+            Kind::Transition | Kind::Edge => transitions(model, symbol, self.place),
+            _ => {
+                model.places.keys().filter(|&it| namesakes.contains(&model.places[it].span)).map(Goal::State).collect()
+            }
+        };
         let Project { spec: Spec { features, conditions, .. }, models, .. } = &mut *self.project;
-        let candidates =
-            wholes.into_iter().chain(models.keys()).map(|id| (&models[id], goals_for(&models[id], symbol)));
-        let (model, goals) = candidates.into_iter().find(|(_, goals)| !goals.is_empty())?;
-        let graph = Graph::new(model, conditions, &Exploration::new(features, Refusals::Omitted));
-        let mut budget = Budget::new("finding products", 10 * WORK, self.query);
-        let mut found = presence((model, &graph), &goals, features, conditions, &mut budget);
-        found.condition = Simplifier::new(features, conditions).simplify(conditions, found.condition);
+        let mut candidates = wholes.into_iter().chain(models.keys()).map(|id| (&models[id], goals_in(&models[id])));
+        let (model, goals) = candidates.find(|(_, goals)| !goals.is_empty())?;
+        let found =
+            presence(model, &goals, features, conditions, &mut Budget::new("finding products", 10 * WORK, self.query));
         Some(self.products(&found))
     }
 
@@ -210,15 +211,11 @@ impl Inquiry<'_> {
     }
 }
 
-fn goals_for(model: &Model, symbol: &Symbol) -> Vec<Goal> {
-    if matches!(symbol.kind, Kind::Transition | Kind::Edge) {
-        model
-            .rules
-            .iter()
-            .filter(|(_, rule)| covers(symbol.extent, rule.span))
-            .map(|(id, _)| Goal::Transition(id))
-            .collect()
-    } else {
-        model.places.iter().filter(|(_, place)| place.span == symbol.span).map(|(id, _)| Goal::State(id)).collect()
-    }
+/// The rules that a transition stands for. Of a chain of edges, only those of the edge at that place.
+fn transitions(model: &Model, symbol: &Symbol, place: Span) -> Vec<Goal> {
+    let rules = || model.rules.iter().filter(|(_, rule)| covers(symbol.extent, rule.span));
+    // An edge goes by its target, and the clauses after a chain are its first edge's.
+    let edge = rules().map(|(_, rule)| rule.span).min_by_key(|target| (target.start < place.start, target.start));
+    let meant = rules().filter(|(_, rule)| symbol.kind != Kind::Edge || Some(rule.span) == edge);
+    meant.map(|(id, _)| Goal::Transition(id)).collect()
 }

@@ -7,11 +7,11 @@
 
 use itertools::Itertools;
 
-use crate::explore::Graph;
+use crate::explore::{Exploration, Game, Graph, Refusals};
 use crate::generate::reach::Distances;
 use crate::goals::{Course, Goal, Goals, LegId, Scope, Side};
 use crate::ir::Model;
-use crate::logic::{Answer, Budget, Clauses, Condition, Conditions, Configurator, FeatureModel};
+use crate::logic::{Answer, Budget, Clauses, Condition, Conditions, Configurator, FeatureModel, Simplifier};
 
 const MOST_ROUNDS: usize = 256;
 
@@ -23,6 +23,27 @@ pub struct Presence {
 }
 
 pub fn presence(
+    model: &Model,
+    wanted: &[Goal],
+    features: &FeatureModel,
+    conditions: &mut Conditions,
+    budget: &mut Budget,
+) -> Presence {
+    let graph = Graph::new(model, conditions, &Exploration::new(features, Refusals::Omitted));
+    let Presence { condition, mut is_exact } = in_graph((model, &graph), wanted, features, conditions, budget);
+    if !graph.is_whole {
+        // The skeleton has every way of the model and more, so it bounds the products from above.
+        is_exact = Game::of(model).is_none() && {
+            let most = in_graph((model, &Graph::skeleton(model, conditions)), wanted, features, conditions, budget);
+            let between = conditions.and([most.condition, !condition]);
+            most.is_exact
+                && Configurator::new(features, conditions, Condition::TRUE).find(conditions, between).is_unsat()
+        };
+    }
+    Presence { condition: Simplifier::new(features, conditions).simplify(conditions, condition), is_exact }
+}
+
+fn in_graph(
     (model, graph): (&Model, &Graph),
     wanted: &[Goal],
     features: &FeatureModel,
@@ -36,7 +57,7 @@ pub fn presence(
     let mut is_exact = false;
     for _ in 0..MOST_ROUNDS {
         let answer = undecided.solve(&[]);
-        is_exact = answer.is_unsat() && graph.is_whole;
+        is_exact = answer.is_unsat();
         let Answer::Sat(product) = answer else { break };
         let holds = conditions.evaluate(std::slice::from_ref(&product));
         let is_open = |leg: LegId| holds(course.legs[leg].condition) & 1 == 1;

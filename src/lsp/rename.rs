@@ -12,6 +12,7 @@ use gen_lsp_types::{
 use itertools::Itertools;
 use lsp_server::{ErrorCode, ResponseError};
 
+use super::index::Role;
 use super::navigation::{Written, specs_reading, uses_among, uses_like};
 use super::query::{Answer, Query, refusal};
 use super::revision::{Loaded, Revision};
@@ -51,6 +52,7 @@ pub fn rename(query: &Query, params: RenameParams) -> Answer<Option<WorkspaceEdi
     let name = unquote(params.new_name.trim()).ok().filter(|name| !name.is_empty());
     let name = name.ok_or_else(|| refuse(format!("`{}` is no name", params.new_name)))?;
     let (specs, names) = concerned(query, Written::new(loaded, first.span));
+    specs.iter().try_for_each(|spec| is_reachable(spec, &loaded.index()[first.symbol].name))?;
     let (mut edited, mut changes) = (query.workspace.clone(), HashMap::<Uri, Vec<TextEdit>>::new());
     for (identity, names) in &names.iter().chunk_by(|name| &name.file) {
         let mut readers = specs.iter().map(|spec| spec.loaded());
@@ -99,11 +101,22 @@ pub fn spell(name: &str, old: &str) -> String {
     }
 }
 
+/// Whether every use of a name is known.
+fn is_reachable(spec: &Revision, name: &str) -> Answer<()> {
+    let (loaded, shown) = (spec.loaded(), spec.root.file_name().unwrap_or_default().display());
+    if !loaded.parses() {
+        return Err(refuse(format!("`{shown}` cannot be read to the end, so a use of `{name}` might be missed")));
+    }
+    let in_settings = loaded.index().mentions.iter().filter(|it| it.role == Role::Element).map(|it| &it.name);
+    let mut unknown = in_settings.filter(|it| loaded.index().uses_at(it.span).is_empty());
+    match unknown.find(|it| it.text.split(['.', '[']).flat_map(|part| part.split(" -> ")).contains(&name)) {
+        Some(whole) => Err(refuse(format!("in `{shown}`, `{name}` is also a part of the text `{}`", whole.text))),
+        None => Ok(()),
+    }
+}
+
 fn same_meaning(before: &Revision, after: &Revision, name: &str) -> Answer<()> {
     let spec = before.root.file_name().unwrap_or_default().display();
-    if !before.loaded().parses() {
-        return Err(refuse(format!("`{spec}` cannot be read to the end, so a use of the name might be missed")));
-    }
     let errors = |spec| Revision::checked(spec).iter().filter(|it| it.is_error()).collect_vec();
     let (old, new) = (errors(before), errors(after));
     let is_new = |error: &&&Diagnostic| old.iter().all(|known| known.message != error.message);

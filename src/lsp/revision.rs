@@ -13,10 +13,10 @@ use rustc_hash::FxHashMap;
 use super::index::Index;
 use super::text::Text;
 use super::workspace::Workspace;
-use crate::check::{Program, QuickCheck};
+use crate::check::{Program, QuickCheck, UnitRole};
 use crate::driver::{Compiler, Project, Reading, Trees};
 use crate::logic::Observer;
-use crate::source::{Code, Diagnostic, Diagnostics, FileId, Files, Sources, Span};
+use crate::source::{Diagnostic, Diagnostics, FileId, Files, Sources, Span};
 use crate::syntax::ast::{self, ItemKind, ModelBody, Name, ProductBody};
 
 /// Slow analyses wait until the user has not typed for this long.
@@ -77,8 +77,14 @@ impl Revision {
         std::thread::sleep(self.quiet_at.saturating_duration_since(Instant::now()));
     }
 
-    pub fn may_read(&self, identity: &Path) -> bool {
-        self.loaded.get().is_none() || locked(&self.inputs).contains_key(identity)
+    /// Whether a change to this file outdates it. What is on disk and not yet read will be read as it is then.
+    pub fn depends_on(&self, identity: &Path, now: &Workspace) -> bool {
+        let is_buffer = [&self.workspace, now].iter().any(|workspace| workspace.documents.contains_key(identity));
+        (is_buffer && self.loaded.get().is_none()) || self.has_read(identity)
+    }
+
+    pub fn has_read(&self, identity: &Path) -> bool {
+        locked(&self.inputs).contains_key(identity)
     }
 
     pub fn loaded(&self) -> &Loaded {
@@ -114,8 +120,20 @@ impl Revision {
         self.checked().iter().any(Diagnostic::is_error)
     }
 
-    pub fn unknown_names(&self) -> usize {
-        self.checked().iter().filter(|error| error.code == Code::UnknownName).count()
+    /// The file's id, if it is the spec or is used by it.
+    pub fn uses(&self, identity: &Path) -> Option<FileId> {
+        let Loaded { texts, program, .. } = self.loaded();
+        texts
+            .file(identity)
+            .filter(|&file| program.units.values().any(|it| it.file == file && it.role <= UnitRole::Used))
+    }
+
+    /// How many errors such a file has, if all files parse.
+    pub fn errors_in(&self, identity: &Path) -> Option<usize> {
+        let file = self.uses(identity).filter(|_| self.loaded().parses())?;
+        Some(
+            self.checked().iter().filter(|it| it.is_error() && it.span().is_some_and(|span| span.file == file)).count(),
+        )
     }
 
     /// The whole compiler on these files, with the project unless that has errors. Files have the ids of [`Loaded`].
@@ -134,13 +152,8 @@ impl Revision {
 
 impl Files for Revision {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let identity = self.identity(path);
-        let known = locked(&self.inputs).get(&identity).cloned();
-        let bytes = known.unwrap_or_else(|| {
-            let read = self.workspace.read(path).map_err(|error| error.to_string());
-            locked(&self.inputs).entry(identity).or_insert(read).clone()
-        });
-        bytes.map_err(io::Error::other)
+        let read = || self.workspace.read(path).map_err(|error| error.to_string());
+        locked(&self.inputs).entry(self.identity(path)).or_insert_with(read).clone().map_err(io::Error::other)
     }
 
     fn identity(&self, path: &Path) -> PathBuf {

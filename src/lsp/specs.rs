@@ -65,7 +65,7 @@ impl Specs {
 
     /// Starts again on each spec that reads this file; first on the one that is being edited.
     pub fn changed(&mut self, file: &Path, workspace: &Workspace) {
-        let affected = self.specs.iter_mut().filter(|(_, spec)| spec.revision.may_read(file));
+        let affected = self.specs.iter_mut().filter(|(_, spec)| spec.revision.depends_on(file, workspace));
         for (root, spec) in affected.sorted_by_key(|&(root, _)| self.roots.get(file) != Some(root)) {
             spec.revision = Arc::new(spec.revision.next(workspace));
             spec.is_checked = false;
@@ -81,7 +81,7 @@ impl Specs {
         self.changed(file, workspace);
     }
 
-    /// Decides which spec each open document belongs to.
+    /// Decides which spec each open document belongs to. Only for one that is new is the workspace searched.
     pub fn settle(&mut self, workspace: &Workspace) {
         for (identity, document) in &workspace.documents {
             let revision = self.best_revision(document, workspace);
@@ -96,7 +96,7 @@ impl Specs {
         self.drop_unused();
     }
 
-    /// A document is a spec by itself, unless it has unknown names and a spec that uses it declares some of them.
+    /// A document is a spec by itself, unless it has fewer errors as a part of a spec that uses it.
     fn best_revision(&self, document: &Document, workspace: &Workspace) -> Arc<Revision> {
         /// Each is read in full.
         const MOST_TRIED: usize = 8;
@@ -104,18 +104,22 @@ impl Specs {
             let known = self.specs.get(&workspace.identity(root));
             known.map_or_else(|| Arc::new(Revision::new(root, workspace)), |spec| spec.revision.clone())
         };
-        let own = revision(&document.path);
-        if own.unknown_names() == 0 {
-            // While it does not parse, nothing is known of its names.
-            return self.revision_of(&document.identity).filter(|_| !own.loaded().parses()).unwrap_or(own);
+        let (own, current) = (revision(&document.path), self.revision_of(&document.identity));
+        let errors = |spec: &Arc<Revision>| spec.errors_in(&document.identity);
+        // While something does not parse, nothing is known of its names.
+        if let Some(current) = current.as_ref().filter(|current| !current.loaded().parses()) {
+            return current.clone();
+        } else if errors(&own) == Some(0) {
+            return own;
         }
-        let users = workspace.links(&[Kind::Use]).leading_to(&document.identity);
-        let unknown_here = |spec: &Arc<Revision>| {
-            let file = spec.loaded().texts.file(&document.identity);
-            spec.checked().iter().filter(|error| error.span().map(|span| span.file) == file).count()
-        };
-        let users = users.iter().take(MOST_TRIED).map(|user| revision(user)).filter(|user| user.loaded().parses());
-        [own.clone()].into_iter().chain(users).min_by_key(unknown_here).unwrap_or(own)
+        let users = current.is_none().then(|| workspace.links(&[Kind::Use]).leading_to(&document.identity));
+        let users = users.iter().flatten().take(MOST_TRIED).map(|user| revision(user));
+        let all = [own.clone()].into_iter().chain(self.specs.values().map(|spec| spec.revision.clone())).chain(users);
+        if errors(&own).is_none() {
+            // It was opened half typed. Completion is never the worse for knowing more names.
+            return all.skip(1).find(|spec| spec.uses(&document.identity).is_some()).unwrap_or(own);
+        }
+        all.filter_map(|spec| Some((errors(&spec)?, spec))).min_by_key(|&(errors, _)| errors).map_or(own, |it| it.1)
     }
 
     fn drop_unused(&mut self) {
@@ -131,7 +135,7 @@ impl Specs {
         match depth {
             Depth::Checks => {
                 (spec.checked, spec.is_checked) = (diagnostics, true);
-                spec.found.retain(|file, _| spec.revision.may_read(file));
+                spec.found.retain(|file, _| spec.revision.has_read(file));
                 start(Depth::Findings, &spec.revision, &self.lanes, &self.events);
                 false
             }

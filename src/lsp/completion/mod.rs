@@ -123,6 +123,8 @@ fn symbols<'a>(index: &'a Index, site: &Site, roles: &[Role], within: Option<Sym
             (Role::Input, Kind::Output) | (Role::Output, Kind::Input) => {
                 model.is_some_and(|it| it != index.outermost(id))
             }
+            // Each part declares for itself what it shares with others.
+            (Role::Place | Role::Gate | Role::Message, _) => model.is_none_or(|it| it == index.outermost(id)),
             _ => true,
         };
         let visible = roles.iter().flat_map(|&role| index.visible(role, within).map(move |id| (role, id)));

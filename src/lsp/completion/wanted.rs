@@ -115,7 +115,7 @@ impl Site<'_> {
             ([Timeout], _) => names(Role::Timer),
             _ if phrase.contains(&Slash) => self.operand(names(Role::Output)),
             ([], Some(Notation::Entity)) => wanted(&[Role::Gate], "timeout"),
-            ([], Some(Notation::Net | Notation::Activity)) => names(Role::Element),
+            ([], Some(Notation::Net | Notation::Activity)) => names(Role::Step),
             ([], _) => wanted(&[Role::Input], "timeout"),
             _ => Wanted::default(),
         }
@@ -231,7 +231,7 @@ impl Site<'_> {
             If => names(Role::Feature),
             When => self.value(),
             By => names(Role::Lane),
-            In | Out => names(Role::Object),
+            In | Out => names(Role::Pin),
             Weight | Cost => Wanted::default(),
             _ => return Some(words(clauses)),
         };

@@ -59,7 +59,9 @@ impl Walk<'_> {
                 walk.consequences(outputs, clauses, block);
             }
             MemberKind::Call { name, callee, clauses } => {
-                self.declare(name, Kind::Node, span, doc);
+                for caller in self.within.into_iter().chain([self.declare(name, Kind::Node, span, doc)]) {
+                    self.index.parts.entry(caller).or_default().push(callee.name.text.clone());
+                }
                 self.message(callee, Role::Model);
                 self.clauses(clauses);
             }
@@ -183,7 +185,7 @@ impl Walk<'_> {
                 ClauseKind::Tag(tag) => self.imply(tag, Kind::Tag),
                 ClauseKind::By(lane) => self.imply(lane, Kind::Lane),
                 ClauseKind::In(pins) | ClauseKind::Out(pins) => {
-                    pins.iter().for_each(|pin| self.mention(pin, Role::Object))
+                    pins.iter().for_each(|pin| self.mention(pin, Role::Pin))
                 }
                 ClauseKind::Else => {}
             }

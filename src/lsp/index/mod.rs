@@ -104,7 +104,7 @@ pub struct Index {
     pub symbols: PrimaryMap<SymbolId, Symbol>,
     pub mentions: Vec<Mention>,
     tables: FxHashMap<(Scope, Space), Table>,
-    /// The names of the models that a whole is made of, or of the one that a test or suite is for.
+    /// The names of the models that a whole is made of, that an activity or its node calls, or that a test or suite is for.
     parts: FxHashMap<SymbolId, Vec<SmolStr>>,
     /// For each model, the scope that it shares with all those that it is composed with.
     shared: FxHashMap<SymbolId, Scope>,

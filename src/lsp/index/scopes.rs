@@ -47,7 +47,7 @@ pub enum Role {
     /// A test or a suite.
     Tests,
     Value,
-    /// Quoted in a data expression: text, unless it is an enum's value.
+    /// Quoted in a data expression: text, unless it is an enum's value or, in a test, an object.
     Variant,
     Variable,
     Timer,
@@ -59,7 +59,10 @@ pub enum Role {
     State,
     Place,
     Node,
-    Object,
+    /// After `in` or `out`.
+    Pin,
+    /// What a step of a written test starts with.
+    Step,
     Input,
     Output,
     Message,
@@ -78,13 +81,13 @@ pub enum Role {
 impl Role {
     fn admits(self, kind: Kind) -> bool {
         match self {
-            Self::Value => !matches!(kind, Kind::Enum | Kind::Timer),
-            Self::Variant => kind == Kind::Variant,
-            Self::Variable => kind == Kind::Variable,
+            Self::Value | Self::Pin => !matches!(kind, Kind::Enum | Kind::Timer | Kind::State | Kind::Node),
+            Self::Variant => matches!(kind, Kind::Variant | Kind::Object),
+            Self::Variable => matches!(kind, Kind::Variable | Kind::Parameter),
             Self::Timer => kind == Kind::Timer,
             Self::Type => kind == Kind::Enum,
             Self::Qualifier => matches!(kind, Kind::Enum | Kind::Model(_)),
-            Self::Object => kind == Kind::Object,
+            Self::Step => matches!(kind, Kind::Input | Kind::Transition | Kind::Node | Kind::Object | Kind::Parameter),
             Self::Element | Self::Member => !matches!(kind, Kind::Constant | Kind::Enum),
             _ => true,
         }
@@ -98,19 +101,17 @@ impl Index {
         let model = owner.map(|owner| self.outermost(owner));
         let (near, shared) = (owner.map_or(Scope::Global, Scope::Within), self.shared_by(model));
         let own = model.map_or(Scope::Global, Scope::Within);
+        let beside_owner = self.lineage(owner).nth(1).map_or(Scope::Global, Scope::Within);
         let places: &[_] = match kind {
             Kind::Feature => &[(Scope::Global, Space::Features)],
             Kind::Product => &[(near, Space::Products)],
             Kind::Model(_) => &[(near, Space::Models)],
             Kind::Test | Kind::Suite => &[(near, Space::Tests)],
             Kind::Enum | Kind::Constant | Kind::Variable | Kind::Timer => &[(near, Space::Data)],
-            // An enum's values are also known beside it, and an action's parameters all through its activity.
-            Kind::Variant | Kind::Parameter
-                if owner.is_some_and(|it| matches!(self[it].kind, Kind::Enum | Kind::Node)) =>
-            {
-                &[(near, Space::Data), (self.lineage(owner).nth(1).map_or(Scope::Global, Scope::Within), Space::Data)]
-            }
-            Kind::Variant | Kind::Parameter => &[(near, Space::Data)],
+            Kind::Variant => &[(near, Space::Data), (beside_owner, Space::Data)],
+            // An action's parameter is a variable of its whole activity.
+            Kind::Parameter if owner.is_some_and(|owner| self[owner].kind == Kind::Node) => &[(own, Space::Data)],
+            Kind::Parameter => &[(near, Space::Data)],
             Kind::State | Kind::Node | Kind::Object => &[(near, Space::Control)],
             Kind::Place => &[(shared, Space::Control)],
             Kind::Transition if near == own => &[(own, Space::Labels)],
@@ -130,7 +131,7 @@ impl Index {
         model.and_then(|model| self.shared.get(&model).copied()).unwrap_or(Scope::Global)
     }
 
-    /// An item and the models that it is for or is made of, however indirectly.
+    /// An item and the models that it is for, is made of or calls, however indirectly.
     pub fn with_parts(&self, item: SymbolId) -> Matches {
         let (mut found, mut next): (Matches, _) = (smallvec![item], 0);
         while let Some(whole) = found.get(next) {
@@ -146,12 +147,16 @@ impl Index {
     /// The tables that a role looks in, the innermost first.
     fn path(&self, role: Role, within: Option<SymbolId>) -> Path {
         let global = |space| smallvec![(Scope::Global, space)];
-        let items = || within.map(|within| self.with_parts(self.outermost(within))).unwrap_or_default();
+        let item = within.map(|within| self.outermost(within));
+        // A model sees only itself. A test or a suite sees all that it is for.
+        let seen_from = |item| if self.shared.contains_key(&item) { smallvec![item] } else { self.with_parts(item) };
+        let items = || item.map(seen_from).unwrap_or_default();
         let own = |space| items().into_iter().map(move |item| (Scope::Within(item), space));
         let shared = |space| items().into_iter().filter_map(move |it| Some((*self.shared.get(&it)?, space))).dedup();
         let data = || {
             let inner = self.lineage(within).map(|symbol| (Scope::Within(symbol), Space::Data));
-            inner.chain(own(Space::Data).skip(1)).chain([(Scope::Global, Space::Data)])
+            let objects = own(Space::Control).skip(1);
+            inner.chain(own(Space::Data).skip(1)).chain(objects).chain([(Scope::Global, Space::Data)])
         };
         match role {
             Role::Feature => global(Space::Features),
@@ -162,7 +167,11 @@ impl Index {
             Role::Value => data().chain(global(Space::Features)).collect(),
             Role::Variant | Role::Variable | Role::Timer | Role::Type => data().collect(),
             Role::Qualifier => data().chain(global(Space::Models)).collect(),
-            Role::State | Role::Node | Role::Object => own(Space::Control).collect(),
+            Role::State | Role::Node => own(Space::Control).collect(),
+            Role::Pin => own(Space::Control).chain(data()).collect(),
+            Role::Step => shared(Space::Messages)
+                .chain([Space::Labels, Space::Control, Space::Data].into_iter().flat_map(own))
+                .collect(),
             Role::Place => shared(Space::Control).collect(),
             Role::Input | Role::Output | Role::Message => shared(Space::Messages).collect(),
             Role::Gate => shared(Space::Gates).collect(),
@@ -185,6 +194,12 @@ impl Index {
                 smallvec![(near, Space::Data), (near, Space::Control), (shared, Space::Control), (near, Space::Labels)]
             }
             Kind::State => smallvec![(near, Space::Labels), (shared, Space::Messages)],
+            Kind::Node => {
+                let callee = self.with_parts(owner).into_iter().skip(1).take(1);
+                callee
+                    .flat_map(|callee| [Space::Control, Space::Data].map(|space| (Scope::Within(callee), space)))
+                    .collect()
+            }
             _ => Path::new(),
         }
     }

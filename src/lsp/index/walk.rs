@@ -179,7 +179,7 @@ impl Walk<'_> {
     fn step(&mut self, step: &StepKind) {
         match step {
             StepKind::Input { input, expected } => {
-                self.message(input, Role::Element);
+                self.message(input, Role::Step);
                 expected.iter().flatten().for_each(|output| self.message(output, Role::Output));
             }
             StepKind::Behaviour(behaviour) => self.behaviour(behaviour),
@@ -241,6 +241,7 @@ impl Walk<'_> {
 /// The role of a declaration that may be one of several of the same thing.
 fn shared_role(kind: Kind) -> Option<Role> {
     Some(match kind {
+        Kind::Parameter => Role::Variable,
         Kind::Place => Role::Place,
         Kind::Gate => Role::Gate,
         Kind::Message => Role::Message,

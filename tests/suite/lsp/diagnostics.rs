@@ -129,6 +129,30 @@ fn what_is_dead_is_greyed_out() {
 }
 
 #[test]
+fn so_it_is_in_the_other_notations() {
+    let cases = [
+        (
+            "net N { place P = 1; transition T: P -> (); transition U: 2 * P -> () { action a(); } }",
+            "transition U: 2 * P -> () { action a(); }",
+        ),
+        ("activity A { action X; decision D; initial -> D -> X -> final; D -> X -> final if F && !F; }", "D -> X"),
+        (
+            "entity E { gate g; message M, N; initial state S { g ?M; l: g ?N >> g !M if F && !F; } }",
+            "l: g ?N >> g !M if F && !F;",
+        ),
+    ];
+    for (model, dead) in cases {
+        let mut editor = Editor::with("a.spl", &format!("features R {{ optional {{ F }} }} {model}"));
+        let uri = editor.uri("a.spl");
+        editor
+            .client
+            .wait_until(|client| client.published.get(&uri).is_some_and(|it| it["diagnostics"][0].is_object()));
+        let greyed = list(&editor.client.published[&uri]["diagnostics"]).iter().filter(|it| it["tags"] == json!([1]));
+        assert_eq!(greyed.map(|it| editor.show(&uri, &it["range"])).collect_vec(), [format!("a.spl:1 {dead}")]);
+    }
+}
+
+#[test]
 fn quick_fixes_mend_what_they_are_offered_for() {
     let cases = [
         ("-> Shut", "-> Shot", "E010", "Change to `Shut`"),

@@ -40,7 +40,8 @@ fn every_name_of_every_notation_leads_to_its_declaration() {
 
 #[test]
 fn renaming_every_name_in_turn_leaves_what_check_says() {
-    for (name, text) in NOTATIONS {
+    for (name, text) in NOTATIONS.into_iter().chain([("checkout.spl", include_str!("../../../examples/checkout.spl"))])
+    {
         let (mut editor, mut renamed) = (Editor::with(name, text), 0);
         for word in 0..words(text).len() {
             let text = editor.text(name);
@@ -106,11 +107,17 @@ fn a_path_leads_to_its_file_and_a_module_to_a_copy_of_it() {
 fn a_rename_that_would_change_the_meaning_is_refused() {
     let (name, text) = NOTATIONS[0];
     let mut editor = Editor::new(Folder::new().with("extra.uvl", "features\n\tExtra\n"));
-    editor.open(name, &format!("{text}features from \"extra.uvl\"; constraint Extra;"));
+    editor.open(
+        name,
+        &format!(
+            "{text}features from \"extra.uvl\"; constraint Extra; suite Q for Coffee {{ avoid = \"Serving.take\"; }}"
+        ),
+    );
     let cases = [
-        ("state |Serving", "Idle"),
+        ("state |Idle", "Serving"),
+        ("state |Serving", "Pouring"),
         ("insert(|coin", "credit"),
-        ("|take", "order"),
+        ("|froth", "order"),
         ("const |Price", "Free"),
         ("var |credit", "my credit"),
         ("constraint |Extra", "More"),
@@ -134,4 +141,21 @@ fn composed_nets_share_places_and_other_nets_do_not() {
     assert_eq!(editor.locations("references", "a.spl", "C { place |P"), ["a.spl:3 P"]);
     let hover = editor.ask("hover", "a.spl", "T: |P");
     assert_eq!(&text[bytes(text, &hover["range"])], "P");
+}
+
+#[test]
+fn an_activity_s_parameters_are_its_variables_and_its_tests_reach_into_calls() {
+    let text = "activity Inner { action Deep; initial -> Deep -> final; }
+        activity Outer { object Form; action A(n: bool) out Form;
+          action B(n: bool) in n { n := true; }
+          call C = Inner; initial -> A -> B -> C -> final; }
+        test T for Outer { A(true, Form), Deep }
+        suite S for Outer { through = C.Deep; }";
+    let mut editor = Editor::with("a.spl", text);
+    assert_eq!(editor.locations("references", "a.spl", "A(|n"), ["a.spl:2 n", "a.spl:3 n", "a.spl:3 n", "a.spl:3 n"]);
+    assert_eq!(
+        editor.locations("references", "a.spl", "|Deep"),
+        ["a.spl:1 Deep", "a.spl:1 Deep", "a.spl:5 Deep", "a.spl:6 Deep"]
+    );
+    assert_eq!(editor.locations("definition", "a.spl", "true, |Form"), ["a.spl:2 Form"]);
 }

@@ -42,6 +42,20 @@ fn hovers() {
 }
 
 #[test]
+fn hovers_in_nets_activities_and_entities() {
+    let places: [&[&str]; 3] = [
+        &["-> |Shown", "transition |B", "transition |X"],
+        &["action |Print", "Both -|> Print", "Dispense -|> Done", "<= |balance", "|Enough ->"],
+        &["|askAgain", "state |Sending", "medium !|DT", "Sending { held := |d"],
+    ];
+    let shown = NOTATIONS[1..].iter().zip(places).flat_map(|(&(name, text), places)| {
+        let mut editor = Editor::with(name, text);
+        places.iter().map(move |around| format!("{around}\n{}\n", hover(&mut editor, name, around)))
+    });
+    insta::assert_snapshot!(shown.format("\n"));
+}
+
+#[test]
 fn a_state_s_products_are_those_that_reach_it() {
     const FEATURES: u32 = 5;
     const STATES: usize = 7;
