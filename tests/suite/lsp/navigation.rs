@@ -117,7 +117,7 @@ fn a_rename_that_would_change_the_meaning_is_refused() {
         ("state |Idle", "Serving"),
         ("state |Serving", "Pouring"),
         ("insert(|coin", "credit"),
-        ("|froth", "order"),
+        ("|howl", "pour"),
         ("const |Price", "Free"),
         ("var |credit", "my credit"),
         ("constraint |Extra", "More"),
