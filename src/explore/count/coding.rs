@@ -11,8 +11,8 @@ use super::partition::Partition;
 
 /// The first word of every key has this bit, so that it is never 0.
 const PRESENT: u64 = 1;
-/// A block with more markings than this is cut in two, if it can be.
-const MOST_MARKINGS: usize = 1 << 15;
+/// A block whose markings take more than this is cut in two, if it can be.
+const MOST_BYTES: usize = 12 << 20;
 
 #[derive(Clone, Copy, Default)]
 struct Field {
@@ -135,7 +135,7 @@ impl Coding {
             let block = &mut self.blocks[index as usize];
             let known = block.markings();
             let target = block.make(field.get(source), step).map_err(Uncoded::Stopped)?;
-            if target > field.mask || is_crowded(block) {
+            if target > field.mask || is_crowded(block, MOST_BYTES) {
                 return Err(Uncoded::Outgrown);
             }
             if target as usize == known {
@@ -149,7 +149,8 @@ impl Coding {
     pub fn refit(&self, net: &Incidence) -> (Self, impl Fn(&[u64], &mut Vec<u64>) + use<>) {
         let pieces = self.blocks.iter().enumerate().flat_map(|(parent, block)| {
             let (all, half) = (block.places.len(), block.places.len() / 2);
-            let cut = if is_crowded(block) { half } else { all };
+            // One that is on its way there is cut now, which saves rewriting more keys later.
+            let cut = if is_crowded(block, MOST_BYTES / 4) { half } else { all };
             [(parent, 0..cut), (parent, cut..all)].into_iter().filter(|(_, range)| !range.is_empty())
         });
         let pieces = pieces.collect_vec();
@@ -177,8 +178,8 @@ impl Coding {
     }
 }
 
-fn is_crowded(block: &Block) -> bool {
-    block.markings() > MOST_MARKINGS && block.places.len() > 1
+fn is_crowded(block: &Block, most_bytes: usize) -> bool {
+    block.markings() * block.bytes_per_marking() > most_bytes && block.places.len() > 1
 }
 
 /// Fits the fields into as few words as it readily can, and shares out the bits that are left. Gives the words too.

@@ -6,7 +6,7 @@
 const SHARD_BITS: u32 = 4;
 const FIRST_SLOTS: usize = 32;
 /// How large a store may be while the one that it is filled from is still whole.
-const MOST_RESERVED_WORDS: usize = 3 << 20;
+const MOST_RESERVED_WORDS: usize = 2 << 20;
 /// So many keys are looked up together.
 pub(super) const BATCH: usize = 256;
 
