@@ -3,6 +3,7 @@
 mod build;
 mod check;
 mod cover;
+mod diff;
 mod disk;
 mod explain;
 mod explore;
@@ -18,6 +19,7 @@ mod run;
 mod settings;
 #[cfg(unix)]
 mod simulate;
+mod verdicts;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -53,6 +55,10 @@ enum Command {
     /// Act as one product, for `run` or at a prompt
     #[cfg(unix)]
     Simulate(Box<simulate::Arguments>),
+    /// Show what changed between two saved suites
+    Diff(diff::Arguments),
+    /// Make one page of several runs: requirement by product by verdict
+    Report(verdicts::Arguments),
     /// Print another tool's file as .spl
     Import(import::Arguments),
     /// Lay out .spl files in the standard way
@@ -100,6 +106,8 @@ pub fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         #[cfg(unix)]
         Command::Simulate(arguments) => simulate::run(&arguments),
+        Command::Diff(arguments) => diff::run(&arguments),
+        Command::Report(arguments) => verdicts::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),
         Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Lsp(arguments) => lsp::run(&arguments),

@@ -12,6 +12,7 @@ mod products;
 mod project;
 mod reuse;
 mod sample;
+mod saved;
 mod select;
 mod states;
 mod text;

@@ -31,7 +31,7 @@ pub struct BuiltSuite {
 impl Project {
     /// Writes suites, one after the other, in one format.
     pub fn emit(&self, suites: &[BuiltSuite], format: Format, out: &mut impl Write) -> io::Result<()> {
-        if let ([built], Format::Dot | Format::Svg, [_, ..]) = (suites, format, &self.family[..]) {
+        if let ([built], Format::Dot | Format::Svg | Format::Html, [_, ..]) = (suites, format, &self.family[..]) {
             return write_suites(
                 format,
                 &self.family.iter().map(|&id| (&built.suite, self.subject(id))).collect_vec(),

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Write};
 
 /// Written as `<name/>`, which HTML allows only for these.
-const CHILDLESS: [&str; 5] = ["circle", "input", "meta", "path", "rect"];
+const CHILDLESS: [&str; 6] = ["circle", "input", "meta", "path", "rect", "wbr"];
 
 #[derive(Clone, Debug)]
 #[must_use]

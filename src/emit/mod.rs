@@ -2,10 +2,12 @@
 
 mod csv;
 mod diagram;
+mod diff;
 mod dot;
 pub mod drawing;
 mod geometry;
 mod gherkin;
+mod html;
 mod markup;
 mod measurement;
 mod sequence;
@@ -16,8 +18,10 @@ mod traces;
 use std::io::{self, Write};
 
 pub use diagram::{feature_picture, write_feature_diagram};
+pub use diff::write_diff;
 pub use dot::write as write_dot;
 pub use drawing::{Drawing, Paint, draw_model, draw_states};
+pub use html::write_report;
 pub use measurement::write_measurement;
 pub use sequence::write_sequence;
 pub use svg::Picture;
@@ -45,6 +49,8 @@ pub enum Format {
     Dot,
     /// The same as a picture, with no Graphviz needed
     Svg,
+    /// One page for a browser, with the model, the tests and what they cover
+    Html,
 }
 
 impl Format {
@@ -57,6 +63,7 @@ impl Format {
             Self::Gherkin => "feature",
             Self::Dot => "dot",
             Self::Svg => "svg",
+            Self::Html => "html",
         }
     }
 }
@@ -101,7 +108,8 @@ pub fn write_suites(format: Format, suites: &[(&Suite, Subject)], out: &mut impl
             Format::Gherkin => gherkin::write(suite, index, suites.len(), out)?,
             Format::Dot => write_model(subject, Paint { product: None, suite: Some(suite) }, out)?,
             Format::Svg if index == 0 => picture_of(suites).write(out)?,
-            Format::Svg => {}
+            Format::Html if index == 0 => html::write(suites, out)?,
+            Format::Svg | Format::Html => {}
         }
     }
     Ok(())

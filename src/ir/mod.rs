@@ -206,6 +206,14 @@ impl Model {
         if let Control::Activity(activity) = &self.control { Some(activity) } else { None }
     }
 
+    /// The products that have a rule. What depends on features that a net changes is in all, since it may come to hold.
+    pub fn present_if(&self, rule: RuleId, conditions: &crate::logic::Conditions) -> Condition {
+        let Some(net) = self.net() else { return self.rules[rule].condition };
+        let tries_if = net.firings[rule].tries_if;
+        let can_change = conditions.features_in(tries_if).iter().any(|feature| net.dynamic.contains(feature));
+        if can_change { Condition::TRUE } else { tries_if }
+    }
+
     /// Whether some places are not final, so that it matters where a test ends.
     pub fn restricts_endings(&self) -> bool {
         self.places.values().any(|place| !place.is_final)

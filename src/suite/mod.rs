@@ -1,6 +1,7 @@
 //! The [`Suite`] that every back end reads, and what can be established about tests by replaying them on a model.
 
 mod act;
+mod diff;
 mod exchange;
 mod format;
 mod grouping;
@@ -10,12 +11,15 @@ mod measurement;
 mod naming;
 mod net;
 mod replay;
+mod report;
+mod requirements;
 pub mod results;
 mod saved;
 mod scenario;
 mod summary;
 
 pub use act::{Act, Argument, Assertion, Message};
+pub use diff::{Change, Changes, Diff, Side};
 pub use exchange::Gated;
 pub use format::{
     Args, Choice, Configurations, Coverage, Dropped, FORMAT, GoalOutcome, LowerBound, Outcome, Output, Product,
@@ -29,6 +33,8 @@ pub use measurement::{
 pub use naming::{ProductNames, name_tests};
 pub use net::firing;
 pub use replay::{Replay, Steps, wait};
-pub use saved::{read_products, read_suites, read_tests};
+pub use report::{Cell, Judged, Report, RequirementRow, Run, Standing};
+pub use requirements::{Requirement, Requirements};
+pub use saved::{read_products, read_results, read_suites, read_tests};
 pub use scenario::{Scenarios, action};
 pub use summary::{counted, measure, percentage, rounded};

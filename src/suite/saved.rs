@@ -6,6 +6,7 @@ use itertools::Either;
 use serde::Deserialize;
 use smol_str::{SmolStr, format_smolstr};
 
+use super::results::Results;
 use super::{FORMAT, Suite};
 use crate::check::activity::Pins;
 use crate::check::{Aspects, WrittenStep, WrittenTest};
@@ -39,6 +40,32 @@ pub fn read_suites(file: FileId, text: &str) -> Result<Vec<Suite>, Box<Diagnosti
         }
     };
     serde_json::Deserializer::from_str(text).into_iter().map(read).collect()
+}
+
+/// The runs in a JSON file.
+pub fn read_results(file: FileId, text: &str) -> Result<Vec<Results>, Box<Diagnostic>> {
+    #[derive(Deserialize)]
+    #[serde(expecting = "an object with `format`")]
+    struct Heading {
+        format: SmolStr,
+    }
+    const WHAT: &str = "the results of a run";
+    let refuse = |why: String| {
+        let error =
+            Diagnostic::new(Code::Malformed, format!("this file is not {WHAT}")).label(Span::new(file, 0..0), why);
+        Err(Box::new(error.help("`splc run --json` prints them")))
+    };
+    if text.trim().is_empty() {
+        return refuse("it is empty".to_owned());
+    }
+    for heading in serde_json::Deserializer::from_str(text).into_iter() {
+        let Heading { format } = heading.map_err(|error| unreadable(file, text, WHAT, &error))?;
+        if format != "splc-results/1" {
+            return refuse(format!("its `format` is `{format}`, and this version of splc reads `splc-results/1`"));
+        }
+    }
+    let runs = serde_json::Deserializer::from_str(text).into_iter();
+    runs.map(|run| run.map_err(|error| unreadable(file, text, WHAT, &error))).collect()
 }
 
 /// The products in a JSON file of suites, samples or lists, each with its name if it has one.

@@ -6,6 +6,7 @@ mod analysis;
 mod bad_input;
 mod building;
 mod command;
+mod comparing;
 mod complete;
 mod conformance;
 mod corpus;
@@ -19,6 +20,8 @@ mod families;
 mod importing;
 mod lsp;
 mod nets;
+mod page;
+mod pictures;
 mod products;
 mod project;
 #[cfg(unix)]

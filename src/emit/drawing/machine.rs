@@ -14,7 +14,10 @@ pub fn draw(painter: &Painter) -> Drawing {
     let restricts_endings = model.restricts_endings();
     let mut nodes = SecondaryMap::<PlaceId, Option<NodeId>>::new();
     for (id, place) in model.places.iter().filter(|(_, place)| painter.shows(place.guard.condition)) {
-        let element = Element::from(place);
+        let mut element = Element::from(place);
+        if !groups.is_empty() && model.initial.contains(&id) {
+            element.condition = model.parts[model.part_of(id)].condition;
+        }
         nodes[id] = Some(drawing.nodes.push(Node {
             key: place.name.clone(),
             label: Label { condition: painter.condition(place.guard.condition), ..Label::new(place.name.clone()) },

@@ -10,7 +10,7 @@ mod states;
 use cranelift_entity::PrimaryMap;
 use smol_str::SmolStr;
 
-pub use painter::{Paint, Painter};
+pub use painter::{Footprints, Paint, Painter};
 pub use states::draw_states;
 
 use super::Subject;

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::{Drawing, Edge, Element, Head, Label, Node, NodeId, Painter, Shape, Tone};
 use crate::ir::net::Net;
 use crate::ir::{PlaceId, RuleId};
-use crate::logic::{Condition, show};
+use crate::logic::show;
 use crate::suite::firing;
 
 pub fn draw(painter: &Painter, net: &Net) -> Drawing {
@@ -25,10 +25,9 @@ pub fn draw(painter: &Painter, net: &Net) -> Drawing {
         }));
     }
     for (id, rule) in model.rules.iter() {
-        // What depends on features that change is there in every product, since it may come to hold.
         let tries_if = net.firings[id].tries_if;
-        let can_change = conditions.features_in(tries_if).iter().any(|feature| net.dynamic.contains(feature));
-        let element = Element { condition: if can_change { Condition::TRUE } else { tries_if }, ..Element::from(rule) };
+        let element = Element { condition: model.present_if(id, conditions), ..Element::from(rule) };
+        let can_change = element.condition != tries_if;
         if painter.shows(element.condition) {
             let shown = || show(conditions, tries_if, painter.subject.features);
             let condition = if can_change { Some(shown()) } else { painter.condition(tries_if) };

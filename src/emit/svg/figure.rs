@@ -10,7 +10,7 @@ use crate::emit::markup::Tag;
 const GAP: f64 = 5.0;
 
 pub struct Figure {
-    pub shape: Shape,
+    shape: Shape,
     pub size: Point,
     lines: Lines,
     /// The way across the flow.
@@ -28,7 +28,7 @@ impl Figure {
                 (lines.size() + point(24.0, 17.0)).max(point(40.0, 32.0)).max(ports)
             }
             Shape::FinalState => (lines.size() + point(30.0, 23.0)).max(point(46.0, 38.0)).max(ports),
-            Shape::Place { .. } | Shape::Diamond => point(32.0, 32.0),
+            Shape::Place { .. } | Shape::Diamond => point(1.0, 1.0) * ports.length().clamp(32.0, 64.0),
             Shape::Bar => (ports * 2.0).max(across * 60.0).max(point(6.0, 6.0)),
             Shape::Start => point(16.0, 16.0),
             Shape::Stop | Shape::FlowStop => point(22.0, 22.0),
@@ -36,15 +36,26 @@ impl Figure {
         Self { shape: node.shape, size, lines, across }
     }
 
-    pub fn is_round(&self) -> bool {
-        matches!(self.shape, Shape::Place { .. } | Shape::Start | Shape::Stop | Shape::FlowStop)
+    pub fn holds_its_label(&self) -> bool {
+        matches!(self.shape, Shape::State | Shape::FinalState | Shape::Box | Shape::Action)
+    }
+
+    /// How far inside the square around it its outline is, at this distance from the middle of a side.
+    pub fn inset(&self, off: f64) -> f64 {
+        let radius = self.size.x / 2.0;
+        match self.shape {
+            Shape::Diamond => off,
+            Shape::Place { .. } | Shape::Start | Shape::Stop | Shape::FlowStop => {
+                radius - (radius * radius - off * off).max(0.0).sqrt()
+            }
+            Shape::State | Shape::FinalState | Shape::Box | Shape::Action | Shape::Bar => 0.0,
+        }
     }
 
     /// If its label is not inside it: the way from its centre to the label's, and the label's size.
     pub fn aside(&self) -> Option<(Point, Point)> {
-        let is_inside = matches!(self.shape, Shape::State | Shape::FinalState | Shape::Box | Shape::Action);
         let reach = (self.size + self.lines.size()).dot(self.across) / 2.0 + GAP;
-        (!is_inside && !self.lines.is_empty()).then(|| (self.across * reach, self.lines.size()))
+        (!self.holds_its_label() && !self.lines.is_empty()).then(|| (self.across * reach, self.lines.size()))
     }
 
     pub fn draw(&self, centre: Point) -> Vec<Tag> {

@@ -4,11 +4,11 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::figure::Figure;
-use super::label::in_full;
+use super::label::{INDENT, in_full};
 use super::layout::Layout;
 use super::panel::{Arrow, Panel};
 use super::{Elements, Picture, pen};
-use crate::emit::drawing::{Direction, Drawing, Edge, Head, Shape};
+use crate::emit::drawing::{Direction, Drawing, Edge, Head};
 use crate::emit::geometry::{Point, point};
 use crate::emit::markup::{Tag, one_line, tag};
 
@@ -25,11 +25,12 @@ pub fn draw(drawing: &Drawing, panel: &Panel, layout: &Layout, elements: &Elemen
             reach(figures[&end], &mut points);
             points.reverse();
         }
-        shapes.push(group(elements, "edge", &arrow.edges).children(draw_arrow(points, arrow.head)));
+        shapes.push(group(elements, "edge", &arrow.edges).children(draw_arrow(points, [arrow.head, arrow.tail])));
     }
     for entry in &layout.entries {
         let dot = entry.first().map(|&start| pen::circle(start, 4.0).class("solid"));
-        shapes.push(tag("g").class("entry").children(dot).children(draw_arrow(entry.clone(), Head::Arrow)));
+        shapes
+            .push(tag("g").class("entry").children(dot).children(draw_arrow(entry.clone(), [Head::Arrow, Head::None])));
     }
     for (arrow, route) in panel.arrows.iter().zip(&layout.routes) {
         shapes.extend(route.label.into_iter().flat_map(|centre| draw_labels(arrow, centre, elements)));
@@ -37,7 +38,12 @@ pub fn draw(drawing: &Drawing, panel: &Panel, layout: &Layout, elements: &Elemen
     for (&node, (figure, centre)) in panel.nodes.iter().zip(&layout.figures) {
         let node = &drawing.nodes[node];
         let tip = Some(in_full(&node.label)).filter(|tip| !tip.is_empty()).map(pen::tip);
-        shapes.push(elements.group("node", [(node.tone, &node.element)]).children(tip).children(figure.draw(*centre)));
+        shapes.push(
+            elements
+                .group(if node.is_start() { "node start" } else { "node" }, [(node.tone, &node.element)])
+                .children(tip)
+                .children(figure.draw(*centre)),
+        );
     }
     let name = panel.part.map_or("", |part| &drawing.groups[part].name);
     Picture::new(name, high - low, vec![pen::moved(low * -1.0).lines(shapes)])
@@ -70,32 +76,40 @@ fn draw_lanes(drawing: &Drawing, layout: &Layout) -> (Vec<Tag>, [Point; 2]) {
     (lanes.collect(), corners)
 }
 
-/// Arrows are laid out to the square around a diamond. This moves the first point on to the diamond itself.
+/// Arrows are laid out to the square around a figure. This moves the first point on to its outline.
 fn reach((figure, centre): &(Figure, Point), points: &mut [Point]) {
-    if let (Shape::Diamond, [end, next, ..]) = (figure.shape, points) {
-        let (off, way) = (*end - *centre, *end - *next);
-        if way.length() > 0.0 {
-            *end = *end + way.unit() * (off.x.abs() + off.y.abs() - figure.size.x / 2.0).max(0.0);
-        }
+    if let [end, next, ..] = points
+        && (*end - *next).length() > 0.0
+    {
+        let way = (*end - *next).unit();
+        *end = *end + way * figure.inset((*end - *centre).dot(point(way.y, -way.x)).abs());
     }
 }
 
-fn draw_arrow(mut points: Vec<Point>, head: Head) -> Vec<Tag> {
-    const LENGTH: f64 = 8.0;
+/// `heads` are for its end and its start.
+fn draw_arrow(mut points: Vec<Point>, heads: [Head; 2]) -> Vec<Tag> {
     points.dedup_by(|a, b| (*a - *b).length() < 0.1);
-    let [.., before, tip] = &mut points[..] else { return Vec::new() };
+    let heads = heads.map(|head| {
+        let drawn = draw_head(&mut points, head);
+        points.reverse();
+        drawn
+    });
+    [pen::bent_line(&points).class("line")].into_iter().chain(heads.into_iter().flatten()).collect()
+}
+
+fn draw_head(points: &mut [Point], head: Head) -> Option<Tag> {
+    const LENGTH: f64 = 8.0;
+    let [.., before, tip] = points else { return None };
     let (end, way) = (*tip, (*tip - *before).unit());
     let (base, side) = (end - way * LENGTH, point(way.y, -way.x) * 3.6);
     let head = match head {
-        Head::Arrow => Some(pen::polygon(&[end, base + side, base - side]).class("solid")),
-        Head::Circle => Some(pen::circle(end - way * (LENGTH / 2.0), LENGTH / 2.0).class("hollow")),
-        Head::None => None,
+        Head::Arrow => pen::polygon(&[end, base + side, base - side]).class("solid"),
+        Head::Circle => pen::circle(end - way * (LENGTH / 2.0), LENGTH / 2.0).class("hollow"),
+        Head::None => return None,
     };
     // The line ends under the head, whose point it would blunt.
-    if head.is_some() {
-        *tip = end - way * (LENGTH / 2.0).min((end - *before).length() / 2.0);
-    }
-    [pen::bent_line(&points).class("line")].into_iter().chain(head).collect()
+    *tip = end - way * (LENGTH / 2.0).min((end - *before).length() / 2.0);
+    Some(head)
 }
 
 fn draw_labels(arrow: &Arrow, centre: Point, elements: &Elements) -> Vec<Tag> {
@@ -104,7 +118,11 @@ fn draw_labels(arrow: &Arrow, centre: Point, elements: &Elements) -> Vec<Tag> {
     let mut top = centre - Point::DOWN * (size.y / 2.0 - 1.0);
     for (lines, edges) in arrow.labels() {
         let half = Point::DOWN * (lines.size().y / 2.0);
-        shapes.push(group(elements, "label", edges).child(pen::tip(describe(edges))).children(lines.draw(top + half)));
+        let label = group(elements, "label", edges).child(pen::tip(describe(edges)));
+        shapes.push(match edges.len() == arrow.edges.len() {
+            true => label.children(lines.draw(top + half)),
+            false => label.children(lines.draw_listed(top - Point::RIGHT * (size.x / 2.0 - INDENT / 2.0))),
+        });
         top = top + half * 2.0;
     }
     shapes

@@ -10,6 +10,7 @@ use crate::emit::markup::{Tag, one_line, tag};
 pub const LINE_HEIGHT: f64 = 15.0;
 /// A condition or outputs that would end beyond this width start a line.
 const WRAP_AT: f64 = 230.0;
+pub const INDENT: f64 = 12.0;
 const MOST_CHARACTERS: usize = 60;
 const MOST_NOTES: usize = 8;
 
@@ -52,17 +53,28 @@ impl Lines {
         point(self.0.iter().map(|line| width_of(line)).fold(0.0, f64::max), self.0.len() as f64 * LINE_HEIGHT)
     }
 
+    /// From the top left corner, with all lines but the first indented, so that a list of labels reads as one.
+    pub fn draw_listed(&self, corner: Point) -> impl Iterator<Item = Tag> {
+        (0..).zip(&self.0).map(move |(row, line)| {
+            let indent = if row == 0 { 0.0 } else { INDENT };
+            fill(pen::text(corner + point(indent, (f64::from(row) + 0.5) * LINE_HEIGHT)), line)
+        })
+    }
+
     /// Each line centred, with the middle of the whole at `centre`.
     pub fn draw(&self, centre: Point) -> impl Iterator<Item = Tag> {
         let first = centre - Point::DOWN * ((self.size().y - LINE_HEIGHT) / 2.0);
         (0..).zip(&self.0).map(move |(row, line)| {
-            let start = pen::text(first + Point::DOWN * (f64::from(row) * LINE_HEIGHT)).class("middle");
-            line.iter().fold(start, |line, (text, class)| match class {
-                Some(class) => line.child(tag("tspan").class(class).text(text)),
-                None => line.text(text),
-            })
+            fill(pen::text(first + Point::DOWN * (f64::from(row) * LINE_HEIGHT)).class("middle"), line)
         })
     }
+}
+
+fn fill(start: Tag, line: &[Span]) -> Tag {
+    line.iter().fold(start, |line, (text, class)| match class {
+        Some(class) => line.child(tag("tspan").class(class).text(text)),
+        None => line.text(text),
+    })
 }
 
 /// All of a label, with nothing cut short.

@@ -119,14 +119,11 @@ impl Problem {
     fn add_figure(&mut self, figure: Figure, lane: Option<&GroupId>) -> graphlay::NodeId {
         let id = self.add_box(figure.size, lane);
         let node = &mut self.graph.nodes[id.index()];
-        if figure.is_round() {
-            node.shape = graphlay::Shape::Ellipse;
-        }
         if let Some((way, label)) = figure.aside() {
             let along = ((label - figure.size).dot(way.unit().transposed()) / 2.0).max(0.0);
             let beside = way.length() + (label - figure.size).dot(way.unit()) / 2.0;
             node.margin = Margins { along_neg: along, along_pos: along, cross_neg: 0.0, cross_pos: beside };
-        } else if figure.shape != Shape::Bar {
+        } else if figure.holds_its_label() {
             node.port_sides = None;
         }
         self.figures.push(figure);

@@ -112,6 +112,10 @@ impl<'a> Elements<'a> {
         Self(all.flatten().map(|element| ((element.kind, element.name.clone()), element)).collect())
     }
 
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &'a Element> {
+        self.0.values().copied()
+    }
+
     pub fn number(&self, kind: ElementKind, name: &str) -> Option<usize> {
         self.0.get_index_of(&(kind, SmolStr::new(name)))
     }

@@ -4,7 +4,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::label::Lines;
+use super::label::{INDENT, Lines};
 use crate::emit::drawing::{Drawing, Edge, GroupId, GroupKind, Head, Label, NodeId};
 use crate::emit::geometry::{Point, point};
 
@@ -22,6 +22,7 @@ pub struct Arrow<'a> {
     pub from: NodeId,
     pub to: NodeId,
     pub head: Head,
+    pub tail: Head,
     pub edges: Vec<&'a Edge>,
 }
 
@@ -34,14 +35,32 @@ pub fn split(drawing: &Drawing) -> Vec<Panel<'_>> {
     for node in drawing.nodes.keys() {
         panels.entry(part(node)).or_insert_with(|| Panel { part: part(node), ..Panel::default() }).nodes.push(node);
     }
-    arrows(drawing).for_each(|arrow| panels[&part(arrow.from)].arrows.push(arrow));
+    two_way(arrows(drawing)).for_each(|arrow| panels[&part(arrow.from)].arrows.push(arrow));
     panels.into_values().collect()
 }
 
 pub fn arrows(drawing: &Drawing) -> impl Iterator<Item = Arrow<'_>> {
     let mut bundles = IndexMap::<_, Vec<_>>::new();
     drawing.edges.iter().for_each(|edge| bundles.entry((edge.from, edge.to, edge.head)).or_default().push(edge));
-    bundles.into_iter().map(|((from, to, head), edges)| Arrow { from, to, head, edges })
+    bundles.into_iter().map(|((from, to, head), edges)| Arrow { from, to, head, tail: Head::None, edges })
+}
+
+/// Two arrows that are the same but for their direction become one with two heads, as for a place that is only read.
+fn two_way<'a>(arrows: impl Iterator<Item = Arrow<'a>>) -> impl Iterator<Item = Arrow<'a>> {
+    let mut joined = IndexMap::<_, Arrow>::new();
+    let stands_for = |arrow: &Arrow<'a>| match arrow.edges[..] {
+        [edge] => edge.element.as_ref().map(|element| (&element.name, &edge.label)),
+        _ => None,
+    };
+    for arrow in arrows {
+        match joined.get_mut(&(arrow.to, arrow.from, arrow.head)) {
+            Some(opposite) if stands_for(&arrow).is_some() && stands_for(&arrow) == stands_for(opposite) => {
+                opposite.tail = arrow.head
+            }
+            _ => _ = joined.insert((arrow.from, arrow.to, arrow.head), arrow),
+        }
+    }
+    joined.into_values()
 }
 
 impl<'a> Arrow<'a> {
@@ -60,6 +79,8 @@ impl<'a> Arrow<'a> {
     /// The room for its labels, if it has any.
     pub fn label_size(&self) -> Option<Point> {
         let sizes = self.labels().into_iter().map(|(lines, _)| lines.size());
-        sizes.reduce(|above, size| point(above.x.max(size.x), above.y + size.y)).map(|size| size + point(4.0, 4.0))
+        sizes
+            .reduce(|above, size| point(above.x.max(size.x), above.y + size.y))
+            .map(|size| size + point(if self.edges.len() > 1 { INDENT } else { 4.0 }, 4.0))
     }
 }

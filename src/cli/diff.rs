@@ -1,0 +1,33 @@
+//! `splc diff`
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::disk::Disk;
+use super::{Outcome, Status, report};
+use crate::driver::Compiler;
+use crate::emit::write_diff;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Suites saved by `splc build --json`
+    old: PathBuf,
+    /// The same, from later
+    new: PathBuf,
+    /// Print an object for each suite, in the format splc-diff/1
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let mut compiler = Compiler::new(&Disk);
+    let diffs = compiler.diff(&arguments.old, &arguments.new);
+    let diffs = report::finish(&mut compiler, diffs)?;
+    if arguments.json {
+        report::print_json_lines(&diffs)?;
+    } else {
+        report::print(|out| diffs.iter().try_for_each(|diff| write_diff(diff, out)))?;
+    }
+    Ok(Status::Done)
+}

@@ -1,0 +1,66 @@
+//! Comparing saved suites, and gathering the saved results of runs.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use super::{Compiler, Project};
+use crate::check::unknown;
+use crate::emit::Spelled;
+use crate::source::{Code, Diagnostic, Span};
+use crate::suite::results::Results;
+use crate::suite::{Diff, Report, Requirements, Suite, read_results, read_suites};
+use crate::syntax::ast::Name;
+
+impl Compiler<'_> {
+    /// What changed from the suites in one JSON file to those in another.
+    pub fn diff(&mut self, old: &Path, new: &Path) -> Option<Vec<Diff>> {
+        let [old, new] = [old, new].map(|path| self.suites_to_compare(path));
+        Some(Diff::all(&old?, &new?, |step| Spelled(step).to_string()))
+    }
+
+    fn suites_to_compare(&mut self, path: &Path) -> Option<Vec<Suite>> {
+        let file = self.read(path, None)?;
+        let suites = self.diagnostics.ok(read_suites(file, &self.sources[file].text))?;
+        if suites.is_empty() {
+            let error = Diagnostic::new(Code::Malformed, "this file is not a suite")
+                .label(Span::new(file, 0..0), "it is empty");
+            self.diagnostics.push(error);
+            return None;
+        }
+        Some(suites)
+    }
+
+    /// The results in these files of `splc run --json`, against the requirements of the models that they are for.
+    pub fn report(&mut self, project: &Project, files: &[PathBuf]) -> Option<Report> {
+        let runs = files.iter().unique().map(|path| self.saved_results(project, path)).collect_vec();
+        let mut report = Report::of(runs.into_iter().collect::<Option<Vec<_>>>()?.concat());
+        // A model that no run tested still has requirements, and they are untested.
+        let main = project.main_models();
+        let models =
+            project.models.iter().filter(|(id, model)| main.contains(id) || report.models.contains(&model.name));
+        let models = models.map(|(_, model)| model).collect_vec();
+        report.models = models.iter().map(|model| model.name.clone()).collect();
+        report.judge(
+            &Requirements::of(models, &project.spec.conditions),
+            &project.spec.features,
+            &project.spec.conditions,
+        );
+        Some(report)
+    }
+
+    fn saved_results(&mut self, project: &Project, path: &Path) -> Option<Vec<(String, Results)>> {
+        let file = self.read(path, None)?;
+        let text = &self.sources[file].text;
+        let runs = self.diagnostics.ok(read_results(file, text))?;
+        let known = || project.models.values().map(|model| model.name.as_str());
+        let mut tested = runs.iter().flat_map(|run| &run.results).map(|result| &result.model).dedup();
+        if let Some(other) = tested.find(|model| !known().contains(model.as_str())) {
+            let at = text.find("\"model\"").and_then(|key| Some(key + text[key..].find(other.as_str())?));
+            let name = Name::new(other.clone(), Span::new(file, at.map_or(0..0, |at| at..at + other.len())));
+            self.diagnostics.push(unknown("model", &name, known()).note("these results come from another spec"));
+            return None;
+        }
+        Some(runs.into_iter().map(|run| (path.display().to_string(), run)).collect())
+    }
+}
