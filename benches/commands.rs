@@ -111,6 +111,18 @@ fn entities(bench: &Bench) {
     }
 }
 
+/// A thousand tests of three steps.
+fn ttcn(bench: &Bench) {
+    let digits =
+        |state: u32| (0..10).map(|digit| format!("d{digit} / ok({digit}) -> S{};", state + 1)).collect::<String>();
+    let states = (0..3).map(|state| format!("state S{state} {{ {} }}", digits(state))).collect::<String>();
+    let spec = format!("machine Lock {{ initial {states} final state S3; }}");
+    for format in ["json", "ttcn3", "cttcn"] {
+        let command = format!("build --cover paths --emit {format}");
+        bench.time(&format!("thousand tests {format}"), || words(&command, &[&bench.file("lock.spl", &spec)]));
+    }
+}
+
 /// Ten rings of ten states, with short cuts that need two other rings to be in given states.
 fn ten_parts() -> String {
     let mut spec = String::new();
@@ -186,6 +198,7 @@ fn main() {
     generated(&bench);
     with_data(&bench);
     entities(&bench);
+    ttcn(&bench);
     let Some(shared) = env::var_os("SPLC_SHARED").map(PathBuf::from) else {
         return println!("skipped the corpus: SPLC_SHARED is not set");
     };

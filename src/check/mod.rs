@@ -28,6 +28,7 @@ mod vocabulary;
 mod written;
 
 pub use composition::{delivered, missing_part};
+pub use condition::ConditionReader;
 pub use dialogue::{Dialogue, Event, EventKind, Filler, Selection, Slot, Turn, TurnId};
 pub use entity::{Entity, Form};
 pub use features::feature_model;

@@ -1,6 +1,6 @@
 //! `splc build`
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -102,7 +102,14 @@ fn write_files(project: &Project, suites: &[BuiltSuite], formats: &[Format], fol
         Staged::write(&path, |out| project.emit(std::slice::from_ref(built), format, out))
             .map_err(|error| failed(&path, error))
     };
-    let staged: Vec<Staged> = iproduct!(suites, formats).map(stage).try_collect()?;
+    let single = formats.iter().filter(|&&format| format != Format::Ttcn3);
+    let mut staged: Vec<Staged> = iproduct!(suites, single).map(stage).try_collect()?;
+    if formats.contains(&Format::Ttcn3) {
+        for (name, contents) in project.ttcn3_files(suites).map_err(|error| failed(folder, error))? {
+            let path = folder.join(name);
+            staged.push(Staged::write(&path, |out| out.write_all(&contents)).map_err(|error| failed(&path, error))?);
+        }
+    }
     staged.into_iter().try_for_each(|file| {
         let path = file.path.clone();
         file.commit().map_err(|error| failed(&path, error))

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 use crate::source::{Files, MAX_FILE_BYTES};
 
@@ -30,7 +30,8 @@ impl Files for Disk {
 /// A file's new contents, written beside it. Dropping it leaves the file as it was.
 pub struct Staged {
     pub path: PathBuf,
-    contents: NamedTempFile,
+    /// Closed, because there may be more of these than a process can keep open. None if the file would not change.
+    contents: Option<TempPath>,
 }
 
 impl Staged {
@@ -46,16 +47,16 @@ impl Staged {
         write(&mut writer)?;
         writer.flush()?;
         drop(writer);
-        Ok(Self { path, contents })
+        if have_same_bytes(contents.path(), &path).unwrap_or(false) {
+            return Ok(Self { path, contents: None });
+        }
+        contents.as_file().sync_data()?;
+        Ok(Self { path, contents: Some(contents.into_temp_path()) })
     }
 
     /// Puts the contents in place, unless the file has them already.
     pub fn commit(self) -> io::Result<()> {
-        if !have_same_bytes(self.contents.path(), &self.path).unwrap_or(false) {
-            self.contents.as_file().sync_data()?;
-            self.contents.persist(&self.path)?;
-        }
-        Ok(())
+        self.contents.map_or(Ok(()), |contents| Ok(contents.persist(&self.path)?))
     }
 }
 

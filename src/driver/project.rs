@@ -46,6 +46,11 @@ impl Project {
         Picture::of(&draw_model(self.subject(model), paint)).write(out)
     }
 
+    /// The name and contents of each file that Eclipse Titan needs to build and run these suites.
+    pub fn ttcn3_files(&self, suites: &[BuiltSuite]) -> io::Result<Vec<(String, Vec<u8>)>> {
+        crate::emit::ttcn3_files(&suites.iter().map(|built| (&built.suite, self.subject(built.model))).collect_vec())
+    }
+
     pub fn subject(&self, model: MachineId) -> Subject<'_> {
         Subject { model: &self.models[model], features: &self.spec.features, conditions: &self.spec.conditions }
     }

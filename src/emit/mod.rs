@@ -1,6 +1,7 @@
 //! One module for each output format. All of them stream.
 
 mod csv;
+mod cttcn;
 mod diagram;
 mod diff;
 mod dot;
@@ -12,8 +13,10 @@ mod markup;
 mod measurement;
 mod sequence;
 mod svg;
+pub mod tbe;
 mod text;
 mod traces;
+mod ttcn3;
 
 use std::io::{self, Write};
 
@@ -26,6 +29,7 @@ pub use measurement::write_measurement;
 pub use sequence::write_sequence;
 pub use svg::Picture;
 pub use text::{Plain, Spelled, write_product};
+pub use ttcn3::files as ttcn3_files;
 
 use crate::ir::Model;
 use crate::logic::{Conditions, FeatureModel};
@@ -51,6 +55,10 @@ pub enum Format {
     Svg,
     /// One page for a browser, with the model, the tests and what they cover
     Html,
+    /// A TTCN-3 module; with -o, also all that Eclipse Titan needs to build and run it
+    Ttcn3,
+    /// Concurrent TTCN-2 in MP form
+    Cttcn,
 }
 
 impl Format {
@@ -64,6 +72,8 @@ impl Format {
             Self::Dot => "dot",
             Self::Svg => "svg",
             Self::Html => "html",
+            Self::Ttcn3 => "ttcn",
+            Self::Cttcn => "mp",
         }
     }
 }
@@ -93,6 +103,7 @@ fn picture_of(suites: &[(&Suite, Subject)]) -> Picture {
 
 /// Writes suites one after the other, each with the model that it is for.
 pub fn write_suites(format: Format, suites: &[(&Suite, Subject)], out: &mut impl Write) -> io::Result<()> {
+    let mut trees = tbe::Tbe::all(suites);
     for (index, &(suite, subject)) in suites.iter().enumerate() {
         match format {
             Format::Text => {
@@ -104,6 +115,8 @@ pub fn write_suites(format: Format, suites: &[(&Suite, Subject)], out: &mut impl
                 writeln!(out)?;
             }
             Format::Traces => traces::write(suite, subject.model, out)?,
+            Format::Ttcn3 => trees.next().iter().try_for_each(|it| ttcn3::write(it, ttcn3::Library::Included, out))?,
+            Format::Cttcn => trees.next().iter().try_for_each(|it| out.write_all(cttcn::text(it).as_bytes()))?,
             Format::Csv => csv::write(suite, index == 0, out)?,
             Format::Gherkin => gherkin::write(suite, index, suites.len(), out)?,
             Format::Dot => write_model(subject, Paint { product: None, suite: Some(suite) }, out)?,

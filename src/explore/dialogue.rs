@@ -9,7 +9,7 @@ use itertools::Itertools;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::step::{Firing, expire, within};
-use super::{Chooser, Fault, State, Step, Stepper};
+use super::{Chooser, Fault, State, Step, Stepper, Stimulus};
 use crate::check::{Event, EventKind, Filler, Selection, Slot, TurnId};
 use crate::ir::{ActionId, Dialogue, RuleId};
 use crate::logic::data::{Failure, Leaf, Term, Value};
@@ -184,7 +184,7 @@ impl Stepper<'_> {
     }
 
     /// The transitions whose timers can expire in a state, before anything has happened in them.
-    fn unbegun(&self, state: &State) -> Vec<Progress> {
+    pub fn unbegun(&self, state: &State) -> Vec<Progress> {
         let progress = |rule: RuleId| {
             let data = self.model.rules[rule].data.as_ref()?;
             let dialogue = data.dialogue.as_ref().filter(|dialogue| self.after_timeouts(state, dialogue).is_some())?;
@@ -203,7 +203,7 @@ impl Stepper<'_> {
     }
 
     /// Whether the product has the transition, and nothing so far has made its guard false.
-    fn is_open(&self, state: &State, progress: &Progress, chooser: &mut impl Chooser) -> bool {
+    pub fn is_open(&self, state: &State, progress: &Progress, chooser: &mut impl Chooser) -> bool {
         let rule = &self.model.rules[progress.rule];
         let mut terms = rule.data.iter().flat_map(|data| &data.when).map(|(term, _)| term).collect_vec();
         while let Some(term) = terms.pop() {
@@ -291,6 +291,15 @@ impl Stepper<'_> {
         data.flat_map(|data| &data.when)
             .try_for_each(|(guard, _)| self.evaluate(guard, state, &arguments, chooser).map(drop))?;
         self.perform(state, progress.rule, &arguments, chooser)
+    }
+
+    /// What sets off the whole transitions that have the inputs and timeouts among these events.
+    pub fn stimuli_for(&self, state: &State, events: &[Sighting], chooser: &mut impl Chooser) -> Vec<Stimulus> {
+        let filled = |(form, values): (_, Vec<Option<Value>>)| {
+            let values = values.into_iter().zip(&self.model.signatures[form]);
+            Stimulus::Action(form, values.map(|(value, of)| value.unwrap_or_else(|| of.nth(0))).collect())
+        };
+        self.forms_for(state, events, chooser).into_iter().map(filled).collect()
     }
 
     /// The forms that have just these inputs and timeouts in a state, each with as many of its parameters as they settle.

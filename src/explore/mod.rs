@@ -16,7 +16,7 @@ mod plain;
 mod step;
 mod unfold;
 
-pub use choice::{Chooser, InProduct, Script};
+pub use choice::{Chooser, Forks, InProduct, Script};
 pub use dialogue::{Datum, Exchange, Progress, Sighting};
 pub use graph::{Edge, EdgeId, Exploration, FaultySpot, Graph, MarkId, Node, NodeId, Purpose, Refusals, Values};
 pub use guards::is_safe;

@@ -87,10 +87,6 @@ impl Behaviour<'_> {
 
     /// What sets off the whole transitions that have the inputs and timeouts among these events.
     pub(super) fn stimuli_for(&self, state: &State, events: &[Sighting]) -> Vec<Stimulus> {
-        let filled = |(form, values): (_, Vec<Option<Value>>)| {
-            let values = values.into_iter().zip(&self.subject.model.signatures[form]);
-            Stimulus::Action(form, values.map(|(value, of)| value.unwrap_or_else(|| of.nth(0))).collect())
-        };
-        self.stepper.forms_for(state, events, &mut self.chooser()).into_iter().map(filled).collect()
+        self.stepper.stimuli_for(state, events, &mut self.chooser())
     }
 }

@@ -29,3 +29,5 @@ mod running;
 mod sampling;
 mod state_spaces;
 mod syntax;
+#[cfg(unix)]
+mod ttcn;
