@@ -100,6 +100,15 @@ fn a_misleading_sample_changes_no_count() {
     METHODS.iter().for_each(|&method| assert_eq!(count_markings(&net, AMPLE, method, &Unobserved), expected));
 }
 
+#[test]
+fn a_pump_is_found_where_walks_from_the_start_do_not_get() {
+    let gates = (0..30).flat_map(|gate| [moving(&[(gate, 1)], &[(gate + 1, 1)]), moving(&[(gate, 1)], &[])]);
+    let transitions = gates.chain([moving(&[(30, 1)], &[(30, 1), (31, 1)])]).collect();
+    let net = TokenNet { initial: (0..32).map(|at| u32::from(at == 0)).collect(), transitions };
+    let count = count_markings(&net, Limits { memory: 64 << 20, ..AMPLE }, Method::Search, &Unobserved);
+    assert_eq!(count.stop, Some(Stop::Unbounded(Place::new(31))));
+}
+
 /// A token goes round a ring, and then a counter is drained: more places than one word or one block holds.
 #[test]
 fn markings_of_many_words() {

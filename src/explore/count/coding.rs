@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::Stop;
 use super::block::{Block, Local, Move, divide};
-use super::net::Incidence;
+use super::net::{Incidence, Place};
 use super::partition::Partition;
 
 /// The first word of every key has this bit, so that it is never 0.
@@ -101,6 +101,11 @@ impl Coding {
 
     pub fn initial(&self) -> Vec<u64> {
         std::iter::once(PRESENT).pad_using(self.words, |_| 0).collect()
+    }
+
+    pub fn tokens(&self, key: &[u64]) -> impl Iterator<Item = (Place, u32)> {
+        let blocks = self.blocks.iter().zip(&self.fields);
+        blocks.flat_map(|(block, field)| block.places.iter().copied().zip(block.tokens(field.get(key)).iter().copied()))
     }
 
     /// About how many words [`Self::keep_enabled`] reads.

@@ -26,10 +26,18 @@ const SEARCH_SHARE: usize = 2;
 const SEARCH_TURN: usize = 1 << 18;
 
 pub(super) fn run(net: &Incidence, limits: Limits, method: Method, budget: Budget) -> Count {
-    let sample = sample(net);
+    let sample = sample(net, net.initial);
     let grouped = arrange(&processes(net, &sample), net);
     let search = Search::new(net, &coarsen(&grouped, &sample));
-    let mut race = Race { search: Ok(Box::new(search)), memory: limits.memory, method, budget, lead: 0, most_found: 0 };
+    let mut race = Race {
+        search: Ok(Box::new(search)),
+        memory: limits.memory,
+        method,
+        budget,
+        lead: 0,
+        most_found: 0,
+        next_look: limits.markings_if_unbounded,
+    };
     if let Some(place) = sample.unbounded {
         while race.search.as_ref().is_ok_and(|search| search.markings() < limits.markings_if_unbounded) {
             race.advance(limits.markings_if_unbounded.div_ceil(64));
@@ -87,6 +95,8 @@ struct Race<'a> {
     lead: usize,
     /// There are at least so many markings.
     most_found: u64,
+    /// At how many markings the search next looks for a pump.
+    next_look: usize,
 }
 
 impl Race<'_> {
@@ -114,8 +124,11 @@ impl Race<'_> {
 
     /// For a search that is known not to finish. It gets a last turn, since it may not have had any.
     fn abandon_search(&mut self, stop: Stop) {
+        self.next_look = 0;
         self.advance(SEARCH_TURN);
-        self.search = Err(Count { stop: Some(stop), ..self.found() });
+        if self.search.is_ok() || !self.is_over() {
+            self.search = Err(Count { stop: Some(stop), ..self.found() });
+        }
     }
 
     fn advance(&mut self, work: usize) {
@@ -126,6 +139,14 @@ impl Race<'_> {
             Ok(spent) if self.budget.spend(spent * SEARCH_COST) => {}
             Ok(_) => self.end_search(Some(Stop::Work)),
             Err(stop) => self.end_search(Some(stop)),
+        }
+        if let Ok(search) = &self.search
+            && search.markings() >= self.next_look
+        {
+            self.next_look = search.markings().saturating_mul(GROWTH);
+            if let Some(place) = search.unbounded() {
+                self.end_search(Some(Stop::Unbounded(place)));
+            }
         }
     }
 

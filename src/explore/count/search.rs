@@ -5,9 +5,10 @@ use itertools::Itertools;
 use super::block::bounds;
 use super::coding::{Coding, Uncoded};
 use super::lean::Lean;
-use super::net::Incidence;
+use super::net::{Incidence, Place};
 use super::partition::{Partition, positions};
 use super::store::{BATCH, Store};
+use super::walk::sample;
 use super::{Count, Stop};
 
 /// Stands for the transition that led to the initial marking.
@@ -146,6 +147,15 @@ impl<'a> Search<'a> {
         self.store = std::mem::replace(&mut self.store, Store::new(1)).recode(coding.words, recode);
         self.coding = coding;
         Ok(self.net.size() * 4 + self.coding.bytes / 64 + self.store.len() * self.coding.words)
+    }
+
+    /// A place that walks from the newest marking pump. They get to parts of the net that those from the start miss.
+    pub fn unbounded(&self) -> Option<Place> {
+        let mut marking = self.net.initial.clone();
+        self.coding
+            .tokens(self.queue.keys.rchunks(self.coding.words).next()?)
+            .for_each(|(place, tokens)| marking[place] = tokens);
+        sample(&self.net, &marking).unbounded
     }
 
     pub fn count(&self, stop: Option<Stop>) -> Count {

@@ -23,14 +23,15 @@ pub(super) struct Sample {
     pub unbounded: Option<Place>,
 }
 
-pub(super) fn sample(net: &Incidence) -> Sample {
-    let mut walk = Walk { net, marking: net.initial.clone(), fired: Vec::new(), tries: 0 };
-    let mut sample = Sample { tokens: net.initial.values().map(|&tokens| vec![tokens]).collect(), unbounded: None };
+/// The walks start from a reachable marking.
+pub(super) fn sample(net: &Incidence, start: &PrimaryMap<Place, u32>) -> Sample {
+    let mut walk = Walk { net, marking: start.clone(), fired: Vec::new(), tries: 0 };
+    let mut sample = Sample { tokens: start.values().map(|&tokens| vec![tokens]).collect(), unbounded: None };
     let mut random = fastrand::Rng::with_seed(0);
     for _ in 1..MOST_MARKINGS.min(MOST_CELLS / net.initial.len().max(1)) {
         for _ in 0..STEPS_BETWEEN_MARKINGS {
             if walk.fired.len() == LONGEST_WALK || walk.step(&mut random).is_none() {
-                walk.marking.clone_from(net.initial);
+                walk.marking.clone_from(start);
                 walk.fired.clear();
             }
         }
