@@ -2,7 +2,7 @@
 
 use super::build::Builder;
 use super::rivals::{Rival, Rivals};
-use super::weave::firsts;
+use super::weave::{firsts, overlap};
 use super::{Branch, Event, Expr, Node, Role, Sort, Verdict};
 use crate::check::Otherwise;
 use crate::emit::Plain;
@@ -41,6 +41,12 @@ impl Builder<'_> {
     pub(super) fn step(&mut self, step: &Step, name: &str, rivals: &Rivals) -> Vec<Node> {
         let act = step.behaviour();
         let (items, mut body) = (items(&act), Vec::new());
+        // A message that may come at any time does not show that a timer has expired.
+        let is_ignored = |message: &Message| self.suite.ignore.iter().any(|it| overlap(&self.widened(it), message));
+        let is_unsure = |act: &Act| matches!(act, Act::Expect(message) if is_ignored(message));
+        if act.leaves().skip_while(|act| !matches!(act, Act::Wait(_))).any(is_unsure) {
+            body.push(Node::attach("f_doubt", []));
+        }
         // Without gates, an input's outputs come with its answer.
         let is_prompt = !self.subject.model.has_dialogues() && matches!(items.first(), Some(Act::Send(_)));
         for (index, &item) in items.iter().enumerate() {
@@ -50,7 +56,7 @@ impl Builder<'_> {
                 _ => guard(Some("PX_TIMEOUT").filter(|_| !is_prompt)),
             };
             let watch = Watch { guard, expected: format!("{}: {}", Plain(name), brief(item)), leeway };
-            if !matches!(item, Act::Wait(_)) && item.tree().firsts().all(|act| !matches!(act, Act::Expect(_))) {
+            if item.tree().firsts().all(|act| !matches!(act, Act::Expect(_) | Act::Wait(_))) {
                 body.push(self.silence());
             }
             match item {

@@ -21,7 +21,7 @@ pub(super) fn firsts(act: &Act) -> Vec<&Message> {
 }
 
 /// Whether one output can match both.
-fn overlap(one: &Message, other: &Message) -> bool {
+pub(super) fn overlap(one: &Message, other: &Message) -> bool {
     let differ = |pair| matches!(pair, (Argument::Value(one), Argument::Value(other)) if one != other);
     (&one.gate, &one.name, one.args.len()) == (&other.gate, &other.name, other.args.len())
         && !one.args.iter().cloned().zip(other.args.iter().cloned()).any(differ)

@@ -14,7 +14,7 @@ const FAULTS: [(&str, &str, &str); 14] = [
     ("a missing retransmission", "timeout T >> medium !CR", "timeout T"),
     ("no retransmission on a wrong acknowledgement", "(medium ?AK(1 - number) [] timeout T)", "timeout T"),
     ("it gives up too soon", "MaxTries = 4", "MaxTries = 3"),
-    ("an early timer", "200ms..400ms", "1ms..2ms"),
+    ("an early timer", "200ms..400ms", "50ms..60ms"),
     ("a late timer", "200ms..400ms", "20s..30s"),
     ("a stray output", "user !ICONconf ->", "user !ICONconf >> medium !CR ->"),
     ("a stray output at the end", "(user !IDISind || medium !DR)", "(user !IDISind || medium !DR) >> user !ICONconf"),

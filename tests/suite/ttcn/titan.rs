@@ -66,7 +66,7 @@ fn hostile_names_reach_the_adapter_as_they_are() {
 }
 
 #[test]
-fn every_notation_passes_against_the_simulator_and_fails_on_another_product() {
+fn every_notation_passes_against_its_simulator_and_not_against_another() {
     if !has_titan() {
         return;
     }
@@ -79,6 +79,14 @@ fn every_notation_passes_against_the_simulator_and_fails_on_another_product() {
         run("").ends_with(0);
         run("--product Plain").ends_with(4);
     }
+    let coin = |product: &str, behaviour: &str| {
+        bundle.0.write("other.spl", fixture("notations.spl").replacen("hand !Up >> table !Heads", behaviour, 1));
+        bundle.run(&format!("--suite Coin --product {product} --settle 10ms -- ./splc simulate other.spl --model Coin"))
+    };
+    coin("Plain", "hand !Up >> table !Heads").ends_with(0);
+    coin("Plain", "table !Heads >> hand !Up").ends_with(4);
+    coin("Plain", "hand !Up >> table !Tails").ends_with(4);
+    coin("Rich", "hand !Up >> table !Tails").ends_with(5);
     let without_gates = r#"./splc simulate spec.spl --model Exchange | sed -u 's/,"gate":"[a-z]*"//g'"#;
     bundle.0.write("adapter.sh", without_gates);
     bundle.run("--suite Exchange --slack 2s --settle 10ms -- sh adapter.sh").ends_with(0);
