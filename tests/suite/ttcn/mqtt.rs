@@ -23,7 +23,8 @@ struct Broker {
 impl Broker {
     fn start(product: &str) -> Self {
         let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap().local_addr().unwrap().port();
-        let options = format!("listener {port} 127.0.0.1\n{}", example(&format!("{product}.conf")));
+        let options = example(&format!("{product}.conf")).replace("18830", &port.to_string());
+        assert!(options.contains(&format!("\nlistener {port} 127.0.0.1\n")));
         let (folder, mut command) = (Folder::new().with("broker.conf", options), Command::new("mosquitto"));
         let process = command.arg("-c").arg(folder.path("broker.conf")).stderr(Stdio::null()).spawn().unwrap();
         let mut broker = Self { process, port };

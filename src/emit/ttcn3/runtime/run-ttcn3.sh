@@ -99,9 +99,10 @@ compile() {
     make -f - -j "$(getconf _NPROCESSORS_ONLN)" OBJECTS="$objects" INCLUDE="$include" LIBRARY="$library"
 }
 
-work=$(mktemp -d)
+work=$(mktemp -d) controller=''
 # shellcheck disable=SC2317,SC2329
 tidy() {
+  [ -z "$controller" ] || kill "$controller" 2>/dev/null || :
   [ ! -f "$work/adapter.pid" ] || kill -s KILL -- "-$(cat "$work/adapter.pid")" 2>/dev/null || :
   rm -rf "$work"
 }
@@ -134,7 +135,10 @@ run() {
   sed -n '/\[EXECUTE\]/,/^\[/p' "$work/run.cfg" | grep -q '^[[:space:]]*[A-Za-z]' || return 0
   printf '%s\n' "$1${2:+ on $2}"
   is_whole=yes
-  (cd "$work" && exec ttcn3_start -ip 127.0.0.1 suites run.cfg) </dev/null >"$work/console.txt" 2>&1 || is_whole=''
+  (cd "$work" && exec ttcn3_start -ip 127.0.0.1 suites run.cfg) </dev/null >"$work/console.txt" 2>&1 &
+  controller=$!
+  wait "$controller" || is_whole=''
+  controller=''
   touch "$work/mtc.log"
   sed -n 's/^[0-9:.]* Test case \([A-Za-z0-9_]*\) finished\. Verdict: \([a-z]*\)\( reason\)\{0,1\}/  \2 \1/p' \
     "$work/mtc.log" | tr -d '"' | tee "$work/verdicts.txt"
