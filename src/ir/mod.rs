@@ -206,12 +206,13 @@ impl Model {
         if let Control::Activity(activity) = &self.control { Some(activity) } else { None }
     }
 
-    /// The products that have a rule. What depends on features that a net changes is in all, since it may come to hold.
+    /// What a product needs to have a rule. Features that a net changes do not count, since they may come to be on or off.
     pub fn present_if(&self, rule: RuleId, conditions: &crate::logic::Conditions) -> Condition {
         let Some(net) = self.net() else { return self.rules[rule].condition };
         let tries_if = net.firings[rule].tries_if;
-        let can_change = conditions.features_in(tries_if).iter().any(|feature| net.dynamic.contains(feature));
-        if can_change { Condition::TRUE } else { tries_if }
+        let is_fixed =
+            |&part: &Condition| conditions.features_in(part).iter().all(|feature| !net.dynamic.contains(feature));
+        [tries_if].into_iter().chain(conditions.conjuncts(tries_if)).find(is_fixed).unwrap_or(Condition::TRUE)
     }
 
     /// Whether some places are not final, so that it matters where a test ends.

@@ -9,7 +9,7 @@ use serde::Serialize;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::results::{Problem, Results, Summary, TestResult, Verdict};
-use super::{Product, Requirements};
+use super::{Product, Requirement, Requirements};
 use crate::logic::{Conditions, FeatureModel};
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -64,6 +64,8 @@ pub struct Cell {
     pub verdict: Standing,
     pub tests: usize,
     pub passed: usize,
+    /// The tests that failed, but for those known to have failed at a step that is not the requirement's own.
+    pub failed_here: usize,
 }
 
 /// A verdict or the lack of one. Of several, the first in this order stands.
@@ -124,26 +126,17 @@ impl Report {
     pub fn judge(&mut self, requirements: &Requirements, features: &FeatureModel, conditions: &Conditions) {
         let mut known: IndexMap<_, _> =
             requirements.iter().map(|(name, requirement)| (name, Some(requirement))).collect();
-        let mut verdicts = FxHashMap::<_, Vec<Standing>>::default();
+        let mut touching = FxHashMap::<_, Vec<&Judged>>::default();
         for (test, tag) in self.tests.iter().flat_map(|test| test.tags.iter().map(move |tag| (test, tag))) {
             known.entry(tag).or_default();
-            verdicts.entry((tag, &test.product)).or_default().push(test.verdict.into());
+            touching.entry((tag, &test.product)).or_default().push(test);
         }
         let products = self.products.iter().map(|product| (&product.name, product.assignment(features))).collect_vec();
         let rows = known.into_iter().map(|(name, requirement)| {
             let cells = products.iter().map(|(product, features)| {
-                let verdicts = verdicts.get(&(name, *product)).map_or(&[][..], Vec::as_slice);
+                let tests = touching.get(&(name, *product)).map_or(&[][..], Vec::as_slice);
                 let applies = requirement.is_none_or(|requirement| requirement.applies_to(features, conditions));
-                Cell {
-                    product: (*product).clone(),
-                    verdict: *verdicts.iter().min().unwrap_or(if applies {
-                        &Standing::Untested
-                    } else {
-                        &Standing::Absent
-                    }),
-                    tests: verdicts.len(),
-                    passed: verdicts.iter().filter(|&&verdict| verdict == Standing::Pass).count(),
-                }
+                Cell::new(product, tests, requirement, if applies { Standing::Untested } else { Standing::Absent })
             });
             let products = cells.collect_vec();
             let verdict = products.iter().map(|cell| cell.verdict).fold(Standing::Untested, Ord::min);
@@ -151,6 +144,23 @@ impl Report {
             RequirementRow { name: name.clone(), doc: doc.map(Into::into), verdict, products }
         });
         self.requirements = rows.collect();
+    }
+}
+
+impl Cell {
+    fn new(product: &SmolStr, tests: &[&Judged], requirement: Option<&Requirement>, otherwise: Standing) -> Self {
+        let with = |verdict| tests.iter().filter(move |test| test.verdict == verdict);
+        let failed_here = with(Verdict::Fail).filter(|test| {
+            let step = test.problem.as_ref().and_then(|problem| problem.steps.last()).filter(|step| step.via.is_some());
+            step.zip(requirement).is_none_or(|(step, requirement)| requirement.is_about(step))
+        });
+        Self {
+            product: product.clone(),
+            verdict: tests.iter().map(|test| test.verdict.into()).min().unwrap_or(otherwise),
+            tests: tests.len(),
+            passed: with(Verdict::Pass).count(),
+            failed_here: failed_here.count(),
+        }
     }
 }
 

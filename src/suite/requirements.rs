@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::Product;
+use super::{Product, Step};
 use crate::ir::Model;
 use crate::logic::{Assignment, Condition, Conditions, FeatureModel};
 
@@ -18,6 +18,8 @@ pub struct Requirement<'a> {
     pub doc: Option<&'a str>,
     /// For each thing that has it, its model's condition and its own.
     conditions: Vec<[Condition; 2]>,
+    /// The transitions that have it, or that enter a state that does.
+    transitions: FxHashSet<&'a str>,
 }
 
 impl<'a> Requirements<'a> {
@@ -34,6 +36,12 @@ impl<'a> Requirements<'a> {
                     requirement.conditions.push([model.guard.condition, condition]);
                 }
             }
+            for rule in model.rules.values() {
+                let entered = rule.give.iter().filter(|place| !rule.take.contains(place));
+                for &tag in entered.flat_map(|&place| &model.places[place].tags).chain(&rule.tags) {
+                    all.entry(&model.tags[tag]).or_default().transitions.insert(&rule.name);
+                }
+            }
         }
         Self(all.into_iter().sorted_by_cached_key(|(name, _)| natural(name)).collect())
     }
@@ -44,6 +52,10 @@ impl<'a> Requirements<'a> {
 }
 
 impl Requirement<'_> {
+    pub fn is_about(&self, step: &Step) -> bool {
+        step.via.iter().chain(&step.also).any(|name| self.transitions.contains(name.as_str()))
+    }
+
     pub fn applies_to(&self, product: &Assignment, conditions: &Conditions) -> bool {
         self.conditions.iter().any(|both| both.iter().all(|&condition| conditions.holds(condition, product)))
     }

@@ -11,7 +11,9 @@ import { launch, open } from "./chromium.js";
 const splc = process.env.SPLC ?? "splc";
 const folder = mkdtempSync(join(tmpdir(), "splc-pages-"));
 const browser = await launch();
-const vending = readFileSync(new URL("../../examples/vending.spl", import.meta.url), "utf8");
+/** @type {(name: string) => string} */
+const example = (name) => readFileSync(new URL(`../../examples/${name}`, import.meta.url), "utf8");
+const vending = example("vending.spl");
 
 after(async () => {
   await browser.close();
@@ -95,6 +97,12 @@ test("a search or a click on the model narrows the tests", () =>
     assert.equal((await texts(".tests li")).length, 1);
     await page.getByText("Show all").click();
     assert.deepEqual(await texts(".count"), ["3 tests"]);
+  }));
+
+test("a net greys out only what no reconfiguration can bring", () =>
+  visit(build(example("transapp.spl"), "--suite", "Traces"), async (page, texts) => {
+    await page.locator("select.product").selectOption("Roaming");
+    assert.deepEqual(await texts(".node.absent text:first-of-type"), ["C", "G"]);
   }));
 
 test("each suite of a page has its own view", () =>

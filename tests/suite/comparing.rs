@@ -97,6 +97,21 @@ fn the_worst_verdict_stands_in_any_order() {
 }
 
 #[test]
+fn a_failure_is_laid_at_the_requirement_of_its_step() {
+    let mut failed: Value = serde_json::from_str(&run("Safe", &["Door", "Lock"], "REQ-9", "fail")).unwrap();
+    failed["results"][0]["tags"] = json!(["REQ-9", "REQ-10"]);
+    failed["results"][0]["problem"] =
+        json!({ "message": "wrong", "steps": [{ "via": "Shut.open" }, { "via": "Shut.lock" }] });
+    let folder = Folder::new().with("door.spl", DOOR).with("run.json", failed.to_string());
+    let report = folder.run("report door.spl run.json --json").ends_with(0).json();
+    assert_eq!(
+        [0, 1].map(|row| report["requirements"][row]["products"][0]["failed_here"].as_u64()),
+        [Some(0), Some(1)]
+    );
+    assert_eq!(folder.run("report door.spl run.json").stdout.matches(">fail elsewhere<").count(), 1);
+}
+
+#[test]
 fn products_of_one_name_and_other_features_stay_apart() {
     let runs = [run("Mine", &["Door"], "REQ-9", "pass"), run("Mine", &["Door", "Lock"], "REQ-9", "fail")];
     assert_eq!(matrix(&runs)[0], "REQ-9 fail, Mine pass, Mine (2) fail");

@@ -4,13 +4,26 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
+use crate::emit::Spelled;
 use crate::emit::markup::{Tag, tag};
 use crate::emit::svg::Picture;
 use crate::emit::svg::style::{PALETTE, SHEET};
+use crate::suite::Step;
+use crate::syntax::Quoted;
 
 /// Even if a name did get through as markup, it could load and send nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+
+/// Each module comes after those that it imports, so without their imports they are one.
+const SCRIPT: [&str; 5] = [
+    include_str!("script/dom.js"),
+    include_str!("script/viewport.js"),
+    include_str!("script/list.js"),
+    include_str!("script/suite.js"),
+    include_str!("script/main.js"),
+];
 
 pub fn write_page(title: &str, articles: impl IntoIterator<Item = Tag>, out: &mut impl Write) -> io::Result<()> {
     let colours = PALETTE.iter().map(|(name, light, dark)| format!("--{name}: light-dark({light}, {dark});")).join(" ");
@@ -23,7 +36,8 @@ pub fn write_page(title: &str, articles: impl IntoIterator<Item = Tag>, out: &mu
     ]);
     writeln!(out, "<!doctype html>\n<html lang=\"en\">\n{head}\n<body>")?;
     articles.into_iter().try_for_each(|article| writeln!(out, "{article}"))?;
-    let script = tag("script").attr("type", "module").code(include_str!("page.js"));
+    let script = SCRIPT.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import ")).join("\n");
+    let script = tag("script").attr("type", "module").code(&script);
     writeln!(out, "{script}\n</body>\n</html>")
 }
 
@@ -123,6 +137,23 @@ pub fn sentence(text: &str) -> Tag {
         tag("td"),
         |cell, (piece, is_code)| if is_code { cell.child(tag("code").text(piece)) } else { cell.text(piece) },
     )
+}
+
+/// What a tester does in a step, and how the state changes. Of a state with several parts, those that stay are left out.
+pub fn step_in_words(step: &Step) -> (String, String) {
+    let spelled = Spelled(step).to_string();
+    let what = spelled.strip_prefix(&format!("{}: ", Quoted(&step.from))).unwrap_or(&spelled);
+    let what = what.strip_suffix(&format!(" -> {}", Quoted(&step.to))).unwrap_or(what).to_owned();
+    let only_in = |this: &str, other: &str| {
+        let others: FxHashSet<_> = other.split(", ").collect();
+        this.split(", ").filter(|part| !others.contains(part)).join(", ")
+    };
+    let moves = match (only_in(&step.from, &step.to), only_in(&step.to, &step.from)) {
+        _ if step.from == step.to && step.from.contains(", ") => String::new(),
+        (left, entered) if left.is_empty() || entered.is_empty() => format!("{} \u{2192} {}", step.from, step.to),
+        (left, entered) => format!("{left} \u{2192} {entered}"),
+    };
+    (what, moves)
 }
 
 /// A row, with its first cell as its heading.

@@ -1,4 +1,4 @@
-//! What the script knows of a suite. The types at the top of `page.js` describe the same JSON.
+//! What the script knows of a suite. The types at the top of `script/suite.js` describe the same JSON.
 
 use std::sync::Arc;
 
@@ -9,15 +9,13 @@ use serde::Serialize;
 use smol_str::SmolStr;
 
 use super::View;
+use super::blocks::step_in_words;
 use super::curve::Curve;
 use super::lacks::Lacks;
-use crate::emit::Spelled;
 use crate::emit::drawing::{Drawing, Footprints};
 use crate::emit::markup::{Tag, tag};
 use crate::emit::svg::Elements;
-use crate::ir::Model;
 use crate::suite::Step;
-use crate::syntax::Quoted;
 
 const MOST_TESTS: usize = 10_000;
 const MOST_STEPS: usize = 200_000;
@@ -79,13 +77,8 @@ impl Data {
             });
         }
         let footprints = Footprints::new(view.subject.model);
-        let describe = |step| {
-            StepData::new(
-                step,
-                view.subject.model,
-                footprints.of(step).filter_map(|(kind, name)| elements.number(kind, name)),
-            )
-        };
+        let describe =
+            |step| StepData::new(step, footprints.of(step).filter_map(|(kind, name)| elements.number(kind, name)));
         let lacks = drawing.map(|drawing| Lacks::new(drawing, elements));
         let features = view.subject.features;
         let products = view.products().iter().map(|product| {
@@ -119,14 +112,8 @@ impl Data {
 }
 
 impl StepData {
-    fn new(step: &Step, model: &Model, elements: impl Iterator<Item = usize>) -> Self {
-        let spelled = Spelled(step).to_string();
-        let what = spelled.strip_prefix(&format!("{}: ", Quoted(&step.from))).unwrap_or(&spelled);
-        let what = what.strip_suffix(&format!(" -> {}", Quoted(&step.to))).unwrap_or(what).to_owned();
-        // Of several parts, only those that move are named.
-        let [from, to] = [&step.from, &step.to].map(|state| state.splitn(model.parts.len().max(1), ", "));
-        let moving = from.zip(to).filter(|(from, to)| model.parts.len() < 2 || from != to);
-        let moves = moving.map(|(from, to)| format!("{from} \u{2192} {to}")).join(", ");
+    fn new(step: &Step, elements: impl Iterator<Item = usize>) -> Self {
+        let (what, moves) = step_in_words(step);
         Self { what, moves, doc: step.doc.clone(), elements: elements.unique().collect() }
     }
 }

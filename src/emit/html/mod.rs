@@ -1,6 +1,6 @@
 //! Pages for a browser: one for suites, and one for the verdicts of runs. Each is a single file that loads nothing.
 //!
-//! All but the list of tests is plain markup. The script, `page.js`, adds what answers to the reader.
+//! All but the list of tests is plain markup. The script, in `script/`, adds what answers to the reader.
 
 mod blocks;
 mod curve;

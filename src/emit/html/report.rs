@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use itertools::Itertools;
 
 use super::blocks::{
-    Section, article, badge, column, figure, heading, left_out, meter, note, product_column, row, table, write_page,
+    Section, article, badge, column, figure, heading, left_out, meter, note, product_column, row, step_in_words, table,
+    write_page,
 };
-use crate::emit::Spelled;
 use crate::emit::markup::{Tag, tag};
 use crate::suite::results::{Problem, Summary, Verdict};
-use crate::suite::{Judged, Report, Standing, counted, percentage};
+use crate::suite::{Cell, Judged, Report, Standing, counted, percentage};
 
 const MOST_PROBLEMS: usize = 200;
 const MOST_CELLS: usize = 30_000;
@@ -94,21 +94,28 @@ fn requirements(report: &Report) -> Tag {
         return note("The models name no requirements. A tag such as #REQ-12 on a state or a transition names one.");
     }
     let rows = report.requirements.iter().take(most_rows(report)).map(|requirement| {
-        let cells = requirement
-            .products
-            .iter()
-            .map(|on| cell(on.verdict, (on.tests > 0).then(|| format!("{}/{}", on.passed, on.tests))));
+        let cells = requirement.products.iter().map(requirement_cell);
         let name =
             tag("th").text(&requirement.name).children(requirement.doc.as_ref().map(|doc| tag("small").text(doc)));
         row(name, [tag("td").child(verdict_badge(requirement.verdict))].into_iter().chain(cells))
     });
-    let key = "Each cell has the worst verdict of the tests that touch the requirement, and how many of them passed; \
-               n/a where the product does not have it.";
+    let key = "Each cell has the worst verdict of the tests that touch the requirement, and how many of them passed. \
+               Elsewhere: they failed at steps that are not the requirement's own. n/a: the product does not have it.";
     tag("div")
         .class("matrix")
         .child(table("Requirements by product", product_columns(&["Requirement", "In all"], report), rows))
         .child(note(key))
         .children(left_out(most_rows(report), report.requirements.len(), "requirements"))
+}
+
+fn requirement_cell(on: &Cell) -> Tag {
+    let share = (on.tests > 0).then(|| format!("{}/{}", on.passed, on.tests));
+    match on.verdict {
+        Standing::Fail if on.failed_here == 0 => {
+            tag("td").class("elsewhere").text("fail elsewhere").children(share.map(|share| tag("small").text(share)))
+        }
+        verdict => cell(verdict, share),
+    }
 }
 
 fn tests(report: &Report) -> Tag {
@@ -128,7 +135,7 @@ fn tests(report: &Report) -> Tag {
 }
 
 fn repeats(test: &Judged) -> Option<String> {
-    (test.runs > 1).then(|| format!("passed {} of {} runs", test.passed, test.runs))
+    (0 < test.passed && test.passed < test.runs).then(|| format!("passed {} of {} runs", test.passed, test.runs))
 }
 
 fn list_problems(tests: &[&Judged]) -> Tag {
@@ -154,7 +161,8 @@ fn describe(problem: &Problem) -> Tag {
         .map(|at| ("Written at", format!("{}:{}:{}: {}", at.file, at.line, at.column, at.source)));
     let facts = difference.chain(location).flat_map(|(name, value)| [tag("dt").text(name), tag("dd").text(value)]);
     let skipped = problem.steps.len().saturating_sub(MOST_STEPS);
-    let steps = problem.steps[skipped..].iter().map(|step| tag("li").text(Spelled(step)));
+    let steps = problem.steps[skipped..].iter().map(|step| step_in_words(step));
+    let steps = steps.map(|(what, moves)| tag("li").text(what).child(tag("small").text(moves)));
     let parts = [
         tag("p").text(&problem.message),
         tag("dl").children(facts),

@@ -28,7 +28,7 @@ impl Figure {
                 (lines.size() + point(24.0, 17.0)).max(point(40.0, 32.0)).max(ports)
             }
             Shape::FinalState => (lines.size() + point(30.0, 23.0)).max(point(46.0, 38.0)).max(ports),
-            Shape::Place { .. } | Shape::Diamond => point(1.0, 1.0) * ports.length().clamp(32.0, 64.0),
+            Shape::Place { .. } | Shape::Diamond => point(1.0, 1.0) * (ports.length() + 6.0).clamp(32.0, 64.0),
             Shape::Bar => (ports * 2.0).max(across * 60.0).max(point(6.0, 6.0)),
             Shape::Start => point(16.0, 16.0),
             Shape::Stop | Shape::FlowStop => point(22.0, 22.0),
@@ -40,13 +40,18 @@ impl Figure {
         matches!(self.shape, Shape::State | Shape::FinalState | Shape::Box | Shape::Action)
     }
 
-    /// How far inside the square around it its outline is, at this distance from the middle of a side.
+    /// The box that arrows are laid out to. It lies partly inside a circle or a diamond, which they would else only graze.
+    pub fn frame(&self) -> Point {
+        self.size * if matches!(self.shape, Shape::Place { .. } | Shape::Diamond) { 0.82 } else { 1.0 }
+    }
+
+    /// How far inside the frame its outline is, at this distance from the middle of a side.
     pub fn inset(&self, off: f64) -> f64 {
-        let radius = self.size.x / 2.0;
+        let (half, radius) = (self.frame().x / 2.0, self.size.x / 2.0);
         match self.shape {
-            Shape::Diamond => off,
+            Shape::Diamond => half - (radius - off),
             Shape::Place { .. } | Shape::Start | Shape::Stop | Shape::FlowStop => {
-                radius - (radius * radius - off * off).max(0.0).sqrt()
+                half - (radius * radius - off * off).max(0.0).sqrt()
             }
             Shape::State | Shape::FinalState | Shape::Box | Shape::Action | Shape::Bar => 0.0,
         }

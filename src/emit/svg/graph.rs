@@ -76,7 +76,7 @@ fn draw_lanes(drawing: &Drawing, layout: &Layout) -> (Vec<Tag>, [Point; 2]) {
     (lanes.collect(), corners)
 }
 
-/// Arrows are laid out to the square around a figure. This moves the first point on to its outline.
+/// Arrows are laid out to the frame of a figure. This moves the first point on to its outline.
 fn reach((figure, centre): &(Figure, Point), points: &mut [Point]) {
     if let [end, next, ..] = points
         && (*end - *next).length() > 0.0

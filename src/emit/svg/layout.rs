@@ -117,11 +117,11 @@ impl Problem {
     }
 
     fn add_figure(&mut self, figure: Figure, lane: Option<&GroupId>) -> graphlay::NodeId {
-        let id = self.add_box(figure.size, lane);
+        let id = self.add_box(figure.frame(), lane);
         let node = &mut self.graph.nodes[id.index()];
         if let Some((way, label)) = figure.aside() {
-            let along = ((label - figure.size).dot(way.unit().transposed()) / 2.0).max(0.0);
-            let beside = way.length() + (label - figure.size).dot(way.unit()) / 2.0;
+            let along = ((label - figure.frame()).dot(way.unit().transposed()) / 2.0).max(0.0);
+            let beside = way.length() + (label - figure.frame()).dot(way.unit()) / 2.0;
             node.margin = Margins { along_neg: along, along_pos: along, cross_neg: 0.0, cross_pos: beside };
         } else if figure.holds_its_label() {
             node.port_sides = None;
