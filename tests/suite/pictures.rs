@@ -77,6 +77,16 @@ fn a_dense_machine_is_a_matrix_with_a_mark_for_each_transition() {
     assert!(svg.contains("<title>S3 \u{2192} S7\ngo7</title>"));
 }
 
+#[test]
+fn a_state_with_hundreds_of_neighbours_makes_a_matrix() {
+    let (moves, states) = (
+        (0..600).map(|to| format!("go{to} -> S{to};")).join(" "),
+        (0..600).map(|to| format!("state S{to};")).join(" "),
+    );
+    let folder = Folder::new().with("hub.spl", format!("machine Hub {{ initial state Hub {{ {moves} }} {states} }}"));
+    assert_eq!(texts(&folder.run("graph hub.spl --emit svg").ends_with(0).stdout, &["cell"]).len(), 600);
+}
+
 fn random_drawing(rng: &mut Rng, shapes: &[Shape]) -> Drawing {
     let mut drawing = Drawing { direction: [Direction::Right, Direction::Down][rng.usize(..2)], ..Drawing::default() };
     let lane = |number| Group { name: format!("Lane {number}").into(), kind: GroupKind::Lane };

@@ -16,7 +16,6 @@ pub use states::draw_states;
 use super::Subject;
 use crate::ir::{Place, Rule};
 use crate::logic::Condition;
-use crate::source::Span;
 
 crate::ir::ids! {
     NodeId,
@@ -174,7 +173,6 @@ pub struct Element {
     pub name: SmolStr,
     /// The products that have it.
     pub condition: Condition,
-    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -187,12 +185,12 @@ pub enum ElementKind {
 
 impl From<&Place> for Element {
     fn from(place: &Place) -> Self {
-        Self { kind: ElementKind::State, name: place.name.clone(), condition: place.guard.condition, span: place.span }
+        Self { kind: ElementKind::State, name: place.name.clone(), condition: place.guard.condition }
     }
 }
 
 impl From<&Rule> for Element {
     fn from(rule: &Rule) -> Self {
-        Self { kind: ElementKind::Transition, name: rule.name.clone(), condition: rule.condition, span: rule.span }
+        Self { kind: ElementKind::Transition, name: rule.name.clone(), condition: rule.condition }
     }
 }

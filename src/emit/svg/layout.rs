@@ -14,10 +14,13 @@ use super::panel::Panel;
 use crate::emit::drawing::{Direction, Drawing, GroupId, GroupKind, NodeId, Shape};
 use crate::emit::geometry::{Point, point};
 
-/// Limits on nodes and arrows together, and on the places where an arrow passes a layer. Past them a layout takes
-/// seconds, and nobody could follow its lines.
+/// Limits on nodes and arrows together, on the arrows at one node, and on the places where an arrow passes a layer. Past
+/// them a layout takes seconds or minutes, and nobody could follow its lines.
 const MOST_PIECES: usize = 1500;
+const MOST_AT_A_NODE: usize = 100;
 const MOST_PASSES: usize = 3000;
+/// More arrows than this are a tangle, if there are also more than three for each node.
+const MANY_ARROWS: usize = 250;
 /// Up to this many pieces get the layout's full effort, and a second try in the other direction.
 const FEW_PIECES: usize = 120;
 /// A picture should fit a window of this size at the largest scale.
@@ -44,7 +47,9 @@ pub struct Route {
 /// `None` if the panel is too large.
 pub fn place(drawing: &Drawing, panel: &Panel) -> Option<Layout> {
     let pieces = panel.nodes.len() + panel.arrows.len();
-    if pieces > MOST_PIECES {
+    let degrees = panel.arrows.iter().flat_map(|arrow| [arrow.from, arrow.to]).counts();
+    let is_tangle = panel.arrows.len() > MANY_ARROWS.max(3 * panel.nodes.len());
+    if pieces > MOST_PIECES || is_tangle || degrees.values().any(|&degree| degree > MOST_AT_A_NODE) {
         return None;
     }
     let shrinking = |layout: &Layout| {
