@@ -90,6 +90,7 @@ pub(super) fn check_items(
         declared: FxHashMap::default(),
         scope: Scope::default(),
         bodies: Vec::new(),
+        callees: FxHashMap::default(),
         found: Found::default(),
     };
     items().for_each(|(unit, item)| checker.definition(unit, item));
@@ -118,6 +119,8 @@ struct Items<'a> {
     scope: Scope,
     /// The machines that are declared and not yet defined, each with the file that its body is in.
     bodies: Vec<(MachineId, &'a Unit, Written<'a>)>,
+    /// By their names in another tool's file, the activities that an `activity ... from` that file calls.
+    callees: FxHashMap<FileId, FxHashMap<SmolStr, Option<MachineId>>>,
     found: Found,
 }
 
@@ -147,8 +150,22 @@ impl<'a> Items<'a> {
             ItemKind::Model(model) if self.is_first("model", &model.name) => {
                 let id = self.model(unit, item, model).map(|machine| self.found.machines.push(machine));
                 self.found.models.insert(model.name.text.clone(), id);
+                if let (ModelBody::From(path), Notation::Activity) = (&model.body, model.notation) {
+                    self.declare_callees(path);
+                }
             }
             _ => {}
+        }
+    }
+
+    fn declare_callees(&mut self, path: &Name) {
+        let unit = self.program.models.get(&path.span).map(|&unit| &self.program.units[unit]);
+        let Some(unit) = unit.filter(|unit| !unit.is_spl && !self.callees.contains_key(&unit.file)) else { return };
+        for item in unit.tree.items.iter().skip(1) {
+            if let ItemKind::Model(model) = &item.kind {
+                let id = self.model(unit, item, model).map(|machine| self.found.machines.push(machine));
+                self.callees.entry(unit.file).or_default().insert(model.name.text.clone(), id);
+            }
         }
     }
 
@@ -231,7 +248,8 @@ impl<'a> Items<'a> {
             };
             match body {
                 Written::Members(members) if self.found.machines[id].activity().is_some() => {
-                    super::activity::define((id, members), (&mut self.found.machines, &self.found.models), &mut typing)
+                    let models = self.callees.get(&unit.file).unwrap_or(&self.found.models);
+                    super::activity::define((id, members), (&mut self.found.machines, models), &mut typing)
                 }
                 Written::Members(_) if self.found.machines[id].net().is_some() => {}
                 Written::Members(members) => self.found.machines[id].define(id, members, &mut typing),

@@ -169,3 +169,56 @@ fn nets_have_their_known_state_spaces() {
         }
     }
 }
+
+/// Each scenario of a diagram, as the steps that it takes and the guards that it meets.
+fn scenarios(folder: &Folder, file: &str) -> Vec<String> {
+    let suite = folder.run(&format!("build '{file}' --json")).ends_with(0).json();
+    assert_eq!(suite["coverage"]["covered"], suite["coverage"]["goals"], "{file}");
+    let shown = |test: &Value| {
+        let steps = test["steps"].as_array().unwrap().iter();
+        steps.map(|step| format!("{} {} {};", step["action"], step["by"], step["given"])).collect()
+    };
+    suite["tests"].as_array().unwrap().iter().map(shown).collect()
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn activity_diagrams_give_their_scenarios_as_they_are_and_as_printed() {
+    // Counted by hand. In the other files, they are only required to be there.
+    let counts = [
+        ("miwg-A.2.0.bpmn", 3),
+        ("miwg-A.2.1.bpmn", 5),
+        ("miwg-A.3.0.bpmn", 4),
+        ("miwg-A.4.0.bpmn", 2),
+        ("miwg-C.1.1.bpmn", 4),
+        ("miwg-C.7.0.bpmn", 4),
+        ("camunda-eclipse-C.1.0.bpmn", 6),
+        ("atx-power.puml", 6),
+        ("chirp-login.puml", 2),
+        ("faste-checkout.puml", 3),
+        ("mojaloop-dependencies.puml", 24),
+        ("munin-kitchen-sink.puml", 33),
+        ("score-offer-service.puml", 19),
+        ("ea-OrderPayment.xmi", 2),
+        ("papyrus-order.uml", 2),
+        ("eclipse-uml2-testmodel.uml", 2),
+    ];
+    let (folder, files) = (Folder::new(), table("corpus/activities/SOURCES.tsv"));
+    assert_eq!(files.len(), 20);
+    for name in files.iter().map(|row| &row["file"]) {
+        let file = shared(&format!("corpus/activities/{name}"));
+        let found = scenarios(&folder, &file);
+        let count = counts.iter().find(|(counted, _)| counted == name).map(|&(_, count)| count);
+        assert_eq!(found.len(), count.unwrap_or(found.len().max(1)), "{name}");
+        folder.write("printed.spl", folder.run(&format!("import '{file}'")).ends_with(0).stdout);
+        assert_eq!(scenarios(&folder, "printed.spl"), found, "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_process_that_three_tools_saved_has_the_same_scenarios() {
+    let saved_by = |tool| scenarios(&Folder::new(), &shared(&format!("corpus/activities/{tool}-C.7.0.bpmn")));
+    assert_eq!(saved_by("signavio"), saved_by("miwg"));
+    assert_eq!(saved_by("bpmnio"), saved_by("miwg"));
+}

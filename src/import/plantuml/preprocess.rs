@@ -65,10 +65,14 @@ fn without_comments<'a>(mut written: impl Iterator<Item = &'a str>, file: &Passa
             text = before.trim_end();
         }
         // A diagram inside a label or a note is only a picture.
-        hidden += usize::from(text.starts_with("{{") && !text.contains("}}") || text == "@pause");
-        if hidden > 0 {
-            hidden -= usize::from(text.starts_with("}}") || text == "@unpause");
-            text = text.strip_prefix("}}").filter(|_| hidden == 0).unwrap_or_default();
+        let opened = text.rsplit_once("{{").filter(|(_, kind)| kind.chars().all(char::is_alphabetic));
+        let (before, after) = (opened.map(|(before, _)| before), text.strip_prefix("}}"));
+        if let Some(before) = before.or((text == "@pause").then_some("")) {
+            text = if hidden == 0 { before.trim_end() } else { "" };
+            hidden += 1;
+        } else if hidden > 0 {
+            hidden -= usize::from(after.is_some() || text == "@unpause");
+            text = after.filter(|_| hidden == 0).unwrap_or_default().trim_start();
         }
         if text.is_empty() || text.starts_with('\'') {
             continue;

@@ -13,6 +13,7 @@ fn printed(name: &str, text: &str) -> String {
     let imported = import(name, text);
     let Some(tree) = &imported.result else { return imported.findings() };
     let spl = splc::syntax::print(tree);
+    Folder::new().with("printed.spl", &spl).run("build printed.spl").ends_with(0);
     format!("{}\n{spl}", imported.findings()).trim().to_owned()
 }
 
@@ -81,6 +82,17 @@ fn one_diagram_is_the_same_in_every_format() {
     let all = LOANS.map(|(name, text)| printed(name, text).replace("Join -> end", "Join -> final"));
     assert!(all.iter().all_equal(), "{}", all.join("\n"));
     insta::assert_snapshot!(all[0]);
+}
+
+#[test]
+fn a_spec_names_files_whose_callees_have_one_name() {
+    let file = |task: &str| bpmn(&format!("subProcess Part {{ task {task} }}"));
+    let spec = "activity One from \"a.bpmn\"; activity Two from \"b.bpmn\";
+        activity Part { call First = One; call Second = Two; initial -> First -> Second -> final; }";
+    let folder = Folder::new().with("a.bpmn", file("A")).with("b.bpmn", file("B")).with("both.spl", spec);
+    let suite = folder.run("build both.spl --json").ends_with(0).json();
+    let steps = suite["tests"][0]["steps"].as_array().unwrap();
+    assert_eq!(steps.iter().filter_map(|step| step["action"].as_str()).collect_vec(), ["A", "B"]);
 }
 
 #[test]
