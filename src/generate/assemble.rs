@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 
 use super::draft::{Plan, greedy_order};
 use super::kept::Kept;
-use super::outcomes::{Outcomes, allowed_by};
+use super::outcomes::{Outcomes, allowed_by, is_goal};
 use super::tours::thousandths;
 use super::usage::Usage;
 use crate::check::{Objective, Order, ProductChoice};
@@ -103,7 +103,8 @@ pub fn suite(
     for (entry, test) in entries.iter().zip(&tests).rev() {
         entry.covers.iter().for_each(|&goal| covering[goal] = Some(&test.name));
     }
-    let listed = outcomes.list(|goal| covering[goal].cloned(), conditions);
+    let mut listed = outcomes.list(|goal| covering[goal].cloned(), conditions);
+    listed.retain(is_goal);
     Ok(Suite {
         format: FORMAT.into(),
         suite: job.name.clone(),

@@ -1,5 +1,6 @@
 //! The making of one suite, from its settings to its replay.
 
+use cranelift_entity::EntityRef;
 use itertools::Itertools;
 use smol_str::SmolStr;
 
@@ -15,7 +16,7 @@ use super::usage::{Habits, Usage};
 use super::{Effort, assemble, each, fewest, listed, random};
 use crate::check::{Criterion, DataChoice, Objective, Product, Settings, WrittenTest};
 use crate::explore::{Exploration, Graph, Refusals};
-use crate::goals::{Course, Goals, Inclusion, Listing, Scope, Traces, Tracks};
+use crate::goals::{Course, Goal, GoalId, Goals, Inclusion, Listing, Scope, Traces, Tracks};
 use crate::ir::{Model, RuleId};
 use crate::logic::{Assignment, Conditions, FeatureModel, Observer};
 use crate::source::Diagnostic;
@@ -229,15 +230,21 @@ fn suite_on(
         None => fewest::plan(&mut planner),
         Some(products) => each::plan(&mut planner, products),
     };
+    let is_capped = settings.max_products.is_some() || settings.max_tests.is_some();
     if !graph.is_whole || (graph.is_sampled && graph.marks.keys().len() > 0) {
         // Other states, or other values, might make shorter tests.
         let is_given = !products.is_empty();
-        let is_capped = settings.max_products.is_some() || settings.max_tests.is_some();
         let least = exclusive_needs(&mut planner.search, &goals, survey.reached.ones().filter(|_| !is_capped));
         plan.bound = LowerBound {
             products: plan.bound.products.map(|bound| if is_given { bound } else { bound.min(least) }),
             ..LowerBound::default()
         };
+    }
+    if graph.net.is_some() && !is_capped {
+        // A net fires one transition in a step, whatever its states are.
+        let fired = survey.reached.ones().filter_map(|goal| goals.list.get(GoalId::new(goal)));
+        let fired = fired.filter(|goal| matches!(goal, Goal::Transition(_))).count();
+        plan.bound.steps = plan.bound.steps.max((fired > 0).then_some(fired as u64));
     }
     let outcomes = Outcomes { job, products: &products, goals: &goals, scope, course: &course, survey };
     assemble::suite(&outcomes, plan, (&kept, dropped), usage, conditions)

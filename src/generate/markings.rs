@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 
 use super::Census;
 use crate::explore::Exploration;
-use crate::explore::count::{Limits, Method, Place, Stop, TokenNet, TokenTransition, count_markings};
+use crate::explore::count::{Limits, Method, Place, Stop, TokenNet, count_markings};
 use crate::ir::{Model, PlaceId, RuleId};
 use crate::logic::{Condition, Conditions, Configurator, Observer};
 
@@ -39,14 +39,7 @@ pub fn census_of_markings(
 ) -> Option<Census> {
     let net = model.net().filter(|net| net.dynamic.is_empty())?;
     let rules = common_rules(model, exploration, conditions)?;
-    let place = |place: &PlaceId| Place::new(place.index());
-    let arcs = |arcs: &[(PlaceId, u32)]| arcs.iter().map(|(at, weight)| (place(at), *weight)).collect();
-    let transitions = rules.iter().map(|&rule| &net.firings[rule]).map(|firing| TokenTransition {
-        takes: arcs(&firing.takes),
-        gives: arcs(&firing.gives),
-        inhibitors: firing.inhibitors.iter().map(place).collect(),
-    });
-    let tokens = TokenNet { initial: net.initial.values().copied().collect(), transitions: transitions.collect() };
+    let tokens = TokenNet::of(net, &rules);
     let count = count_markings(&tokens, limits, Method::Both, observer);
     let name = |place: Place| model.places[PlaceId::new(place.index())].name.clone();
     let idle = rules.iter().zip(&count.fires).filter(|&(_, fires)| !fires && count.stop.is_none());

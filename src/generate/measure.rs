@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 use super::Job;
 use super::chosen::chosen_products;
 use super::conformance::Judge;
-use super::outcomes::Outcomes;
+use super::outcomes::{Outcomes, is_goal};
 use super::reach::{Regions, Search, Survey};
 use super::selection::{Reach, Selector};
 use super::usage::Usage;
@@ -100,8 +100,12 @@ fn coverage(job: &Job, tests: &[WrittenTest], conditions: &mut Conditions) -> Re
     let survey =
         Survey::new(&mut search, &Regions::new(&course), is_open, &mut job.effort().for_survey(course.legs.len()));
     let outcomes = Outcomes { job, products: &[], goals: &goals, scope: &scope, course: &course, survey };
-    let listed =
-        outcomes.list(|goal| covering[goal].cloned(), conditions).into_iter().enumerate().map(|(index, goal)| {
+    let listed = outcomes
+        .list(|goal| covering[goal].cloned(), conditions)
+        .into_iter()
+        .enumerate()
+        .filter(|(_, goal)| is_goal(goal))
+        .map(|(index, goal)| {
             let finding = match goal.outcome {
                 Outcome::Covered { test } => Finding::Covered { test: Some(test), proof: None },
                 _ if index < goals.list.len() && outcomes.survey.reached.contains(index) => {

@@ -80,13 +80,7 @@ impl Outcomes<'_> {
             _ => Outcome::Undecided { reason: "the search ended first; a higher `effort` would go on".into() },
         };
         let listed = self.goals.list.iter().filter_map(|(id, goal)| {
-            let (criterion, outcome) = (goal.criterion()?, outcome(id));
-            let is_unreachable = matches!(outcome, Outcome::Infeasible { .. });
-            (!is_unreachable || !Landmark::are_only_those_reached(criterion)).then(|| GoalOutcome {
-                criterion,
-                goal: self.goals.name(id),
-                outcome,
-            })
+            Some(GoalOutcome { criterion: goal.criterion()?, goal: self.goals.name(id), outcome: outcome(id) })
         });
         listed
             .chain(super::scenarios::refuted(self.goals.graph))
@@ -132,6 +126,11 @@ impl Outcomes<'_> {
             .flatten()
             .collect()
     }
+}
+
+/// A criterion that asks only for what can be reached has no infeasible goals.
+pub fn is_goal(listed: &GoalOutcome) -> bool {
+    !matches!(listed.outcome, Outcome::Infeasible { .. }) || !Landmark::are_only_those_reached(listed.criterion)
 }
 
 /// "`a` and `b` allow"

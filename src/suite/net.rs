@@ -1,7 +1,5 @@
 //! What a tester does when a net's transition fires.
 
-use itertools::Itertools;
-
 use super::{Act, Assertion, Message};
 use crate::ir::net::Command;
 use crate::ir::{ActionId, Model, RuleId};
@@ -15,13 +13,14 @@ pub fn firing(model: &Model, rule: RuleId) -> Option<Act> {
             Act::Assert(Assertion { name: call.name.clone(), args: call.arguments.clone(), otherwise: *otherwise })
         }
     });
-    let merged = acts.coalesce(|first, second| match (first, second) {
-        (Act::Configure(first), Act::Configure(second)) => {
-            Ok(Act::Configure(first.into_iter().chain(second).collect()))
+    let mut merged = Vec::new();
+    for act in acts {
+        match (merged.last_mut(), act) {
+            (Some(Act::Configure(features)), Act::Configure(more)) => features.extend(more),
+            (_, act) => merged.push(act),
         }
-        others => Err(others),
-    });
-    Some(Act::Seq(merged.collect()))
+    }
+    Some(Act::Seq(merged))
 }
 
 /// Trying the first action of a transition that cannot fire.

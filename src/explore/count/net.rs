@@ -1,7 +1,10 @@
 //! A place/transition net, reduced to what decides which markings it reaches.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use itertools::Itertools;
+
+use crate::ir::net::Net;
+use crate::ir::{PlaceId, RuleId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place(u32);
@@ -20,6 +23,20 @@ pub struct TokenTransition {
     pub gives: Vec<(Place, u32)>,
     /// These must be empty.
     pub inhibitors: Vec<Place>,
+}
+
+impl TokenNet {
+    /// Some rules of a net, without their conditions and updates.
+    pub fn of(net: &Net, rules: &[RuleId]) -> Self {
+        let place = |place: &PlaceId| Place::new(place.index());
+        let arcs = |arcs: &[(PlaceId, u32)]| arcs.iter().map(|(at, weight)| (place(at), *weight)).collect();
+        let transitions = rules.iter().map(|&rule| &net.firings[rule]).map(|firing| TokenTransition {
+            takes: arcs(&firing.takes),
+            gives: arcs(&firing.gives),
+            inhibitors: firing.inhibitors.iter().map(place).collect(),
+        });
+        Self { initial: net.initial.values().copied().collect(), transitions: transitions.collect() }
+    }
 }
 
 /// All that a transition asks of one place and does to it.

@@ -9,17 +9,14 @@ use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::Space;
 use super::search::{Aim, Searcher};
 use super::space::MoveId;
 use super::stubborn::Relations;
-use super::{Marking, Space};
+use super::walker::{Walker, ended, play};
 use crate::explore::{Exploration, Purpose};
 use crate::logic::{Assignment, Condition, Lit};
 
-/// The states that a search may visit: right around a walk, towards one move from there, and from the start.
-const AROUND: usize = 30;
-const ONWARD: usize = 1_500;
-const AFRESH: usize = 10_000;
 /// At effort 1, the work of all walks, of trying for shorter ones, and of all deep searches.
 const WALKING: usize = 1_500_000_000;
 const SHORTENING: usize = 60_000_000;
@@ -36,13 +33,22 @@ struct Guide<'g, 'a> {
     digging: usize,
     /// How often a move has been ruled out for some products.
     lessons: usize,
+    has_counted: bool,
 }
 
 pub(super) fn walk_to_every_move(space: &mut Space) {
     let effort = space.exploration.most_nodes.div_ceil(Exploration::MOST_NODES);
     let (relations, rng) = (Relations::new(space), fastrand::Rng::with_seed(space.exploration.seed));
     let mut open = FixedBitSet::with_capacity(space.moves.len());
-    let mut guide = Guide { space, relations, rng, walking: WALKING * effort, digging: DIGGING * effort, lessons: 0 };
+    let mut guide = Guide {
+        space,
+        relations,
+        rng,
+        walking: WALKING * effort,
+        digging: DIGGING * effort,
+        lessons: 0,
+        has_counted: false,
+    };
     for id in guide.space.moves.keys() {
         let hope = guide.space.conditions.and([guide.space.needs[id], guide.space.exploration.within]);
         open.set(id.index(), guide.space.is_possible(hope));
@@ -158,6 +164,14 @@ impl Guide<'_, '_> {
     fn dig(&mut self, player: &Player, mut hard: FixedBitSet, open: &mut FixedBitSet) {
         hard.intersect_with(open);
         self.space.moves.iter().filter(|(_, each)| !each.fires()).for_each(|(id, _)| hard.remove(id.index()));
+        if !hard.is_clear() && !std::mem::replace(&mut self.has_counted, true) {
+            self.space.rule_out_by_counting();
+        }
+        self.space
+            .moves
+            .keys()
+            .filter(|&id| self.space.needs[id] == Condition::FALSE)
+            .for_each(|id| hard.remove(id.index()));
         if hard.is_clear() {
             return;
         }
@@ -204,98 +218,6 @@ impl Guide<'_, '_> {
         }
         self.lessons += never.len();
     }
-}
-
-struct Walker<'s, 'a> {
-    searcher: Searcher<'s, 'a>,
-    repeatable: FixedBitSet,
-    rng: &'s mut fastrand::Rng,
-    room: usize,
-    /// The moves that it is proved that this product never makes, each with those whose conditions that rests on.
-    never: Vec<(MoveId, FixedBitSet)>,
-}
-
-impl Walker<'_, '_> {
-    fn tests(&mut self, mut open: FixedBitSet) -> Vec<Vec<MoveId>> {
-        let (space, mut tests, mut too_far) = (self.searcher.space, Vec::new(), FixedBitSet::with_capacity(open.len()));
-        let longest = space.exploration.max_steps.map_or(usize::MAX, |steps| steps as usize);
-        loop {
-            let (mut marking, mut path, mut passed) =
-                (self.searcher.start(), Vec::new(), FixedBitSet::with_capacity(open.len()));
-            while let Some(way) =
-                self.next(&marking, &open, if path.is_empty() { &mut too_far } else { &mut passed }, path.is_empty())
-                && (path.is_empty() || path.len() + way.len() <= longest)
-            {
-                way.iter().for_each(|id| open.remove(id.index()));
-                play(space, &mut marking, &way);
-                path.extend(way);
-            }
-            if path.is_empty() {
-                return tests;
-            }
-            tests.push(ended(&mut self.searcher, path));
-        }
-    }
-
-    /// A way to an open move. Those that a search does not find are added to `missed`, and not sought again.
-    fn next(
-        &mut self,
-        from: &Marking,
-        open: &FixedBitSet,
-        missed: &mut FixedBitSet,
-        is_start: bool,
-    ) -> Option<Vec<MoveId>> {
-        let (enabled, searcher) = (self.searcher.enabled(from), &mut self.searcher);
-        let mut levels = None;
-        for wanted in [open & &self.repeatable, open.clone()].into_iter().filter(|wanted| !wanted.is_clear()) {
-            if let Some(id) = self.rng.choice(enabled.iter().filter(|id| wanted.contains(id.index())).collect_vec()) {
-                return Some(vec![*id]);
-            } else if searcher.work > self.room {
-                continue;
-            } else if let Some(path) = searcher.search(from, Aim::Nearest(&wanted), AROUND).paths.pop() {
-                return Some(path);
-            }
-            let levels = levels.get_or_insert_with(|| searcher.relations.levels(searcher.space, from));
-            // From the start, a move that the arcs put out of reach is still searched for, since that proves it.
-            let level = |id: MoveId| levels[id].or(is_start.then_some(u32::MAX));
-            let targets =
-                wanted.difference(missed).map(MoveId::new).filter_map(|id| Some((level(id)?, self.rng.u32(..), id)));
-            for (_, _, target) in targets.sorted() {
-                let states = if searcher.work > self.room {
-                    0
-                } else if is_start {
-                    AFRESH
-                } else {
-                    ONWARD
-                };
-                let mut found = searcher.search(from, Aim::Towards(target, &wanted), states);
-                if let Some(path) = found.paths.pop() {
-                    return Some(path);
-                }
-                missed.insert(target.index());
-                self.never.extend((is_start && found.is_exhaustive).then_some((target, found.asked)));
-            }
-        }
-        None
-    }
-}
-
-fn play(space: &Space, marking: &mut Marking, path: &[MoveId]) {
-    let rules = path.iter().map(|&id| &space.moves[id]).filter(|each| each.fires()).map(|each| each.rule);
-    // A place that overflows spoils the marking, so nothing is fired after that.
-    if rules.into_iter().try_for_each(|rule| space.game.fire(marking, rule)).is_none() {
-        marking.0.fill(0);
-    }
-}
-
-/// A path, carried on to a dead marking if one is found.
-fn ended(searcher: &mut Searcher, path: Vec<MoveId>) -> Vec<MoveId> {
-    let mut marking = searcher.start();
-    play(searcher.space, &mut marking, &path);
-    let rest = [false, true]
-        .into_iter()
-        .find_map(|is_greedy| searcher.search(&marking, Aim::Dead { is_greedy }, ONWARD).paths.pop());
-    [path, rest.unwrap_or_default()].concat()
 }
 
 /// Adds, from each state that is kept, every two firings that have not yet followed each other.

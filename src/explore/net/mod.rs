@@ -16,6 +16,7 @@ mod space;
 mod spread;
 mod step;
 mod stubborn;
+mod walker;
 
 use cranelift_entity::PrimaryMap;
 pub use game::{Game, Marking, Packed};

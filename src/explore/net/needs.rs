@@ -9,9 +9,10 @@ use itertools::Itertools;
 
 use super::stubborn::Relations;
 use super::{Game, Space};
-use crate::explore::{Edge, Graph, Node, NodeId};
+use crate::explore::count::{Limits, Method, TokenNet, count_markings};
+use crate::explore::{Edge, Exploration, Graph, Node, NodeId};
 use crate::ir::{Model, PlaceId, RuleId};
-use crate::logic::{Condition, Conditions, Shape};
+use crate::logic::{Condition, Conditions, Shape, Unobserved};
 
 const MOST_ROUNDS: usize = 32;
 
@@ -24,6 +25,20 @@ impl Space<'_> {
             let own = lasting(game, each.condition, self.conditions);
             self.needs[id] =
                 self.conditions.and(tokens.chain([own]).chain(each.fires().then_some(of_rules[each.rule])));
+        }
+    }
+
+    /// Rules out what never has its tokens even if every condition holds, where all those markings are quickly counted.
+    pub(super) fn rule_out_by_counting(&mut self) {
+        const WORK: u64 = 60_000_000;
+        let effort = self.exploration.most_nodes.div_ceil(Exploration::MOST_NODES) as u64;
+        let limits = Limits { memory: 1 << 29, work: WORK * effort, markings_if_unbounded: 1 };
+        let rules = self.moves.values().filter(|each| each.fires()).map(|each| each.rule).dedup().collect_vec();
+        let count = count_markings(&TokenNet::of(self.game.net, &rules), limits, Method::Both, &Unobserved);
+        for (id, each) in self.moves.iter().filter(|_| count.stop.is_none()) {
+            if rules.binary_search(&each.rule).is_ok_and(|index| !count.fires[index]) {
+                self.needs[id] = Condition::FALSE;
+            }
         }
     }
 

@@ -15,6 +15,8 @@ const MOST_WAYS: usize = 8;
 const EDGES_PER_NODE: usize = 10;
 /// Whatever the effort. A graph this large takes a few gigabytes to cover.
 const MOST_NODES: usize = 1_000_000;
+/// Covering pairs takes memory for each two edges in a row.
+const MOST_PAIRS: usize = 6_000_000;
 const MOST_BYTES: usize = 100_000_000;
 
 /// Which tests matter. By default, all.
@@ -84,7 +86,7 @@ impl Space<'_> {
         let products = bounds.products.iter().copied().chain(bounds.products.is_empty().then_some(Condition::TRUE));
         let mut ways = vec![products.map(|needs| Way { needs, steps: 0, visits: visits.clone() }).collect_vec()];
         let mut queue: VecDeque<(usize, Way)> = ways[0].iter().map(|way| (0, way.clone())).collect();
-        let (mut edges, mut bytes, mut expanded) = (0, 0, 0);
+        let (mut edges, mut pairs, mut bytes, mut expanded) = (0, 0, 0, 0);
         self.work = 0;
         while let Some((state, way)) = queue.pop_front() {
             if !ways[state].contains(&way) || bounds.steps == Some(way.steps) {
@@ -93,7 +95,9 @@ impl Space<'_> {
             let (marking, is_first) = (self.marking(state), state >= expanded);
             expanded = expanded.max(state + 1);
             self.work += (self.moves.len() + marking.0.len()) / 256;
-            for (id, condition) in self.options(&marking) {
+            let options = self.options(&marking);
+            pairs += if is_first && self.exploration.pairs { options.len().pow(2) } else { 0 };
+            for (id, condition) in options {
                 let Some(next) = self.extended(&way, id, condition, bounds) else { continue };
                 let Some(to) = self.advance(state, &marking, id) else { return false };
                 ways.resize(self.states.len(), Vec::new());
@@ -111,7 +115,8 @@ impl Space<'_> {
                 let has = |&within: &Condition| self.conditions.holds(within, &pump.product);
                 bounds.steps.is_none() && (bounds.products.is_empty() || bounds.products.iter().any(has))
             });
-            let is_full = self.states.len() > room || edges > EDGES_PER_NODE * room || bytes > MOST_BYTES;
+            let is_full =
+                self.states.len() > room || edges > EDGES_PER_NODE * room || pairs > MOST_PAIRS || bytes > MOST_BYTES;
             if is_full || self.work > 10 * EDGES_PER_NODE * room || (is_endless && self.states.len() > 100) {
                 return false;
             }
