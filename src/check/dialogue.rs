@@ -147,6 +147,20 @@ impl Dialogue {
         self.firsts().next().filter(|_| self.firsts().all(Event::is_stimulus))
     }
 
+    /// A few ways to make the tester's choices that take every side between them. No guard can tell one side from
+    /// another, so any sides of different choices go together.
+    pub fn ways(&self) -> Vec<Vec<Selection>> {
+        let mut ways: Vec<Vec<Selection>> = Vec::new();
+        for (_, needed) in &self.sides {
+            let agrees = |made: &Selection| needed.iter().all(|it| it.parameter != made.parameter || it == made);
+            match ways.iter_mut().find(|way| way.iter().all(agrees)) {
+                Some(way) => way.extend(needed),
+                None => ways.push(needed.clone()),
+            }
+        }
+        ways
+    }
+
     /// The arguments that are expressions.
     pub fn computed(&self) -> impl Iterator<Item = (&Typed, &Slot)> {
         let slots = self.events().flat_map(|event| &event.arguments);

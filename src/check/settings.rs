@@ -111,11 +111,6 @@ words! {
 }
 
 impl Criterion {
-    /// Whether its goals are an entity's interaction paths, or parts of them.
-    pub fn is_on_tracks(self) -> bool {
-        matches!(self, Self::InteractionPaths | Self::Subpaths)
-    }
-
     pub fn is_for(self, notation: Notation) -> bool {
         use Notation::{Activity, Entity, Machine, Net};
         match self {

@@ -48,7 +48,7 @@ enum Command {
     /// Count the states and steps of a model
     Explore(explore::Arguments),
     /// Draw a model or the features, as SVG or for Graphviz
-    Graph(graph::Arguments),
+    Graph(Box<graph::Arguments>),
     /// Test a real system through an adapter
     #[cfg(unix)]
     Run(Box<run::Arguments>),

@@ -182,14 +182,17 @@ impl<'a> Arguments<'a> {
     fn questions_about(&self, rules: &[RuleId]) -> Vec<Vec<Term>> {
         let model = self.stepper.model;
         let guards = rules.iter().map(|&rule| entry_guard(&model.rules[rule])).collect_vec();
-        let mut questions = guards.iter().map(|guard| vec![guard.clone()]).collect_vec();
+        // The solver answers with zeros where anything goes, and those look like a value that an entity has not stored.
+        let takes_any = |rule: &Rule| rule.dialogue().is_some() && rule.data.iter().all(|data| data.when.is_none());
+        let asked = rules.iter().zip(&guards).filter(|&(&rule, _)| !takes_any(&model.rules[rule]));
+        let mut questions = asked.map(|(_, guard)| vec![guard.clone()]).collect_vec();
         questions.push(vec![Term::Any(guards.clone()).negated()]);
         questions.extend(guards.iter().array_combinations().map(|[a, b]| vec![Term::All(vec![a.clone(), b.clone()])]));
         for (rule, guard) in rules.iter().map(|&rule| &model.rules[rule]).zip(&guards) {
             questions
                 .extend(mishaps(model, rule).into_iter().map(|mishap| vec![Term::All(vec![guard.clone(), mishap])]));
             questions.extend(guard.divides_by_zero().map(|mishap| vec![mishap]));
-            for (_, selections) in rule.dialogue().iter().flat_map(|dialogue| &dialogue.sides) {
+            for selections in rule.dialogue().iter().flat_map(|dialogue| dialogue.ways()) {
                 let is_made = |it: &Selection| {
                     Term::compare(
                         Comparison::Equal,

@@ -13,13 +13,15 @@ mod lists;
 mod marks;
 mod net;
 mod plain;
+mod progress;
 mod step;
 mod unfold;
 
 pub use choice::{Chooser, Forks, InProduct, Script};
-pub use dialogue::{Datum, Exchange, Progress, Sighting};
+pub use dialogue::{Datum, Exchange};
 pub use graph::{Edge, EdgeId, Exploration, FaultySpot, Graph, MarkId, Node, NodeId, Purpose, Refusals, Values};
 pub use guards::is_safe;
 pub use lists::Lists;
 pub use net::{Game, Landmark, LandmarkId, Marking, NetFacts, Packed, Pump};
+pub use progress::{Progress, Sighting};
 pub use step::{Fault, State, Step, Stepper, Stimulus, Window};

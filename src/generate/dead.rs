@@ -78,7 +78,7 @@ impl Dead {
                 live_rules.all(|rule| !rule.tags.contains(&tag))
                     && live_places.all(|(_, place)| !place.tags.contains(&tag))
             }
-            Goal::Path(..) | Goal::Interaction(_) | Goal::Subpath(_) | Goal::Mark(_) => false,
+            Goal::Path(..) | Goal::Track(..) | Goal::Subpath(_) | Goal::Mark(_) => false,
         }
     }
 }

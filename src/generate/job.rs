@@ -133,13 +133,12 @@ impl Job<'_> {
         scope: &Scope,
         conditions: &mut Conditions,
     ) -> Result<Option<Tracks>, Box<Diagnostic>> {
-        let Settings { cover, effort, .. } = self.settings;
-        if !cover.iter().all(|it| it.is_on_tracks()) || scope.has_waypoints() || !graph.nodes[Graph::initial()].is_final
-        {
+        let (cover, serve) = (&self.settings.cover, |&criterion: &Criterion| Tracks::serve(criterion, self.model));
+        if !cover.iter().all(serve) || scope.has_waypoints() || !graph.nodes[Graph::initial()].is_final {
             scope.counters.check_size(graph)?;
         }
-        let is_asked = cover.iter().any(|criterion| criterion.is_on_tracks());
-        Ok(is_asked.then(|| Tracks::new((self.model, graph), (scope, *effort), self.features, conditions)))
+        let is_asked = cover.iter().any(serve);
+        Ok(is_asked.then(|| Tracks::new((self.model, graph), (scope, self.settings), self.features, conditions)))
     }
 
     /// Whether some product may take a rule. Only worked out for the criteria that ask.

@@ -32,7 +32,7 @@ pub enum Goal {
     Tag(TagId),
     Pair(RuleId, RuleId),
     Path(Criterion, PathId),
-    Interaction(TrackId),
+    Track(Criterion, TrackId),
     Subpath(SubpathId),
     Refusal(PlaceId, ActionId),
     Unspecified(PlaceId, ActionId),
@@ -50,7 +50,7 @@ impl Goal {
             Self::Tag(_) => Criterion::Tags,
             Self::Pair(..) => Criterion::Pairs,
             Self::Path(criterion, _) | Self::Landmark(criterion, _) => criterion,
-            Self::Interaction(_) => Criterion::InteractionPaths,
+            Self::Track(criterion, _) => criterion,
             Self::Subpath(_) => Criterion::Subpaths,
             Self::Refusal(..) => Criterion::Refusals,
             Self::Unspecified(..) => Criterion::Unspecified,
@@ -131,7 +131,8 @@ pub struct Goals<'a> {
 impl<'a> Goals<'a> {
     pub fn new(model: &'a Model, graph: &'a Graph, inclusion: &Inclusion<'a>) -> Result<Self, Box<Diagnostic>> {
         let Inclusion { criteria, scope, effort, listings, tracks, is_taken } = *inclusion;
-        let mut paths = criteria.contains(&Criterion::Paths).then(|| Paths::new(graph, scope, effort));
+        let mut paths =
+            (criteria.contains(&Criterion::Paths) && tracks.is_none()).then(|| Paths::new(graph, scope, effort));
         let own = paths
             .iter()
             .map(|paths| (Criterion::Paths, paths.shortfall.clone().or_else(|| Shortfall::of_graph(model, graph))));
@@ -139,8 +140,10 @@ impl<'a> Goals<'a> {
             own.chain(listings.iter().map(|listing| (listing.criterion, listing.shortfall.clone()))).collect_vec();
         let of_tests = all.iter().map(|&(criterion, _)| criterion).collect();
         let of_landmarks = criteria.iter().map(|&criterion| (criterion, landmark_shortfall(model, graph, criterion)));
-        let on_tracks =
-            criteria.iter().filter(|it| it.is_on_tracks()).map(|&it| (it, tracks.and_then(|it| it.shortfall.clone())));
+        let on_tracks = criteria
+            .iter()
+            .filter(|&&it| Tracks::serve(it, model))
+            .map(|&it| (it, tracks.and_then(|it| it.shortfall.clone())));
         let shortfalls = all
             .into_iter()
             .chain(on_tracks)
@@ -154,6 +157,7 @@ impl<'a> Goals<'a> {
                     let own = graph.landmarks.iter().filter(|(_, landmark)| landmark.criterion == criterion);
                     list.extend(own.map(|(id, _)| Goal::Landmark(criterion, id)))
                 }
+                _ if Tracks::serve(criterion, model) => list.extend(tracks.iter().flat_map(|it| it.goals(criterion))),
                 Criterion::States => list.extend(model.places.keys().map(Goal::State)),
                 Criterion::Transitions => list.extend(transitions(model)),
                 Criterion::Actions => {
@@ -164,10 +168,6 @@ impl<'a> Goals<'a> {
                 Criterion::Paths => {
                     list.extend(paths.iter().flat_map(|paths| &paths.whole).map(|&path| Goal::Path(criterion, path)))
                 }
-                Criterion::InteractionPaths => {
-                    list.extend(tracks.iter().flat_map(|it| &it.paths).copied().map(Goal::Interaction))
-                }
-                Criterion::Subpaths => list.extend(tracks.iter().flat_map(|it| it.subpaths()).map(Goal::Subpath)),
                 Criterion::Refusals => list.extend(refusals(model, graph, is_taken)),
                 Criterion::Unspecified => list.extend(unspecified(model, is_taken)),
                 _ => {
@@ -234,7 +234,7 @@ impl<'a> Goals<'a> {
     /// Whether every goal is met on an interaction path, at the end of which a test may end.
     pub fn are_all_on_tracks(&self) -> bool {
         self.tracks.is_some()
-            && self.criteria.iter().all(|it| it.is_on_tracks())
+            && self.criteria.iter().all(|&it| Tracks::serve(it, self.model))
             && self.graph.nodes[Graph::initial()].is_final
     }
 
@@ -262,7 +262,7 @@ impl<'a> Goals<'a> {
                 let edges = self.paths.iter().flat_map(|paths| paths.edges(path));
                 edges.flat_map(|edge| &self.graph.edges[edge].rules).map(|&rule| &rules[rule].name).join(", ")
             }
-            goal @ (Goal::Interaction(_) | Goal::Subpath(_)) => {
+            goal @ (Goal::Track(..) | Goal::Subpath(_)) => {
                 self.tracks.iter().flat_map(|tracks| tracks.rules(goal)).map(|rule| &rules[rule].name).join(", ")
             }
             Goal::Refusal(place, action) => format!("{} refuses {}", places[place].name, actions[action]),

@@ -15,7 +15,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::access::{Resource, accesses, sources};
 use super::counters::Tally;
 use super::{Goal, Scope, Shortfall};
-use crate::check::Counted;
+use crate::check::{Counted, Criterion, Settings};
 use crate::explore::{Graph, NodeId};
 use crate::ir::{Model, RuleId, ids};
 use crate::logic::{Condition, Conditions, Configurator, FeatureModel};
@@ -39,7 +39,7 @@ pub struct Tracks {
     met: SecondaryMap<TrackId, Vec<Goal>>,
     accesses: SecondaryMap<RuleId, Vec<(Counted, Resource)>>,
     subpaths: IndexSet<Vec<RuleId>, FxBuildHasher>,
-    pub paths: Vec<TrackId>,
+    whole: Vec<Goal>,
     pub shortfall: Option<Shortfall>,
 }
 
@@ -48,30 +48,44 @@ impl Tracks {
         TrackId::new(0)
     }
 
+    /// Whether a criterion's goals are a model's tracks, or parts of them. An entity's `paths` are those without a loop.
+    pub fn serve(criterion: Criterion, model: &Model) -> bool {
+        matches!(criterion, Criterion::InteractionPaths | Criterion::Subpaths | Criterion::Paths)
+            && model.has_dialogues()
+    }
+
     pub fn new(
         (model, graph): (&Model, &Graph),
-        (scope, effort): (&Scope, u32),
+        (scope, settings): (&Scope, &Settings),
         features: &FeatureModel,
         conditions: &mut Conditions,
     ) -> Self {
         let configurator = Configurator::new(features, conditions, Condition::TRUE);
-        let mut walk = Walk { model, graph, scope, conditions, configurator, is_possible: FxHashMap::default() };
-        let (paths, shortfall) = walk.within_budget(effort as usize);
+        let wants_loops = settings.cover.iter().any(|&it| Self::serve(it, model) && it != Criterion::Paths);
+        let mut walk =
+            Walk { model, graph, scope, wants_loops, conditions, configurator, is_possible: FxHashMap::default() };
+        let (paths, shortfall) = walk.within_budget(settings.effort as usize);
         let mut tracks = Self {
             last: [None].into_iter().collect(),
             next: FxHashMap::default(),
             met: SecondaryMap::new(),
             accesses: SecondaryMap::new(),
             subpaths: IndexSet::default(),
-            paths: Vec::new(),
+            whole: Vec::new(),
             shortfall: shortfall.or((!graph.is_whole).then_some(Shortfall::BeyondGraph)),
         };
         model.rules.iter().for_each(|(id, rule)| tracks.accesses[id] = accesses(model, rule));
-        paths.iter().for_each(|path| tracks.insert(path));
+        for path in paths {
+            let track = tracks.insert(&path);
+            let is_path = scope.limits.visits.is_some() || is_straight(model, &path);
+            let goals = [Criterion::InteractionPaths].into_iter().chain(is_path.then_some(Criterion::Paths));
+            tracks.met[track].extend(goals.clone().map(|criterion| Goal::Track(criterion, track)));
+            tracks.whole.extend(goals.map(|criterion| Goal::Track(criterion, track)));
+        }
         tracks
     }
 
-    fn insert(&mut self, path: &[RuleId]) {
+    fn insert(&mut self, path: &[RuleId]) -> TrackId {
         let mut track = Self::empty();
         for (index, &rule) in path.iter().enumerate() {
             let (before, fresh) = (track, self.last.next_key());
@@ -83,8 +97,7 @@ impl Tracks {
                 }
             }
         }
-        self.met[track].push(Goal::Interaction(track));
-        self.paths.push(track);
+        track
     }
 
     /// The subpaths that end with the last of some rules.
@@ -93,8 +106,9 @@ impl Tracks {
         sources(&steps).into_iter().map(|first| &rules[first..]).collect()
     }
 
-    pub fn subpaths(&self) -> impl Iterator<Item = SubpathId> + use<> {
-        (0..self.subpaths.len()).map(SubpathId::new)
+    pub fn goals(&self, criterion: Criterion) -> impl Iterator<Item = Goal> {
+        let subpaths = (0..self.subpaths.len()).map(|index| Goal::Subpath(SubpathId::new(index)));
+        self.whole.iter().copied().chain(subpaths).filter(move |goal| goal.criterion() == Some(criterion))
     }
 
     pub fn extended(&self, track: TrackId, rule: RuleId) -> Option<TrackId> {
@@ -123,13 +137,17 @@ impl Tracks {
     pub fn rules(&self, goal: Goal) -> Vec<RuleId> {
         match goal {
             Goal::Subpath(id) => self.subpaths[id.index()].clone(),
-            Goal::Interaction(track) => {
+            Goal::Track(_, track) => {
                 let backwards = std::iter::successors(self.last[track], |&(before, _)| self.last[before]);
                 backwards.map(|(_, rule)| rule).collect_vec().into_iter().rev().collect()
             }
             _ => Vec::new(),
         }
     }
+}
+
+fn is_straight(model: &Model, rules: &[RuleId]) -> bool {
+    rules.iter().map(|&rule| &model.rules[rule].give).all_unique()
 }
 
 /// A track that may yet become an interaction path.
@@ -144,6 +162,7 @@ struct Walk<'a> {
     model: &'a Model,
     graph: &'a Graph,
     scope: &'a Scope,
+    wants_loops: bool,
     conditions: &'a mut Conditions,
     configurator: Configurator,
     is_possible: FxHashMap<Condition, bool>,
@@ -223,6 +242,8 @@ impl Walk<'_> {
     fn goes_round_too_often(&self, rules: &[RuleId]) -> bool {
         if let Some(most) = self.scope.limits.visits {
             return rules.iter().filter(|&rule| Some(rule) == rules.last()).count() > most as usize;
+        } else if !self.wants_loops {
+            return !is_straight(self.model, rules);
         }
         let (mut straight, mut loops) = (Vec::new(), Vec::new());
         for &rule in rules {

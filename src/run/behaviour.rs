@@ -239,7 +239,9 @@ impl<'a> Behaviour<'a> {
         let advance = |states: Vec<State>, step: &Arc<Step>| {
             let moves = states.iter().flat_map(|state| self.retake(state, step));
             let states = moves
-                .filter(|way| (&way.step.expect, &way.step.act) == (&step.expect, &step.act))
+                .filter(|way| {
+                    way.step.expect == step.expect && (way.step.act == step.act || step.is_same_dialogue(&way.step))
+                })
                 .map(|way| way.to)
                 .unique()
                 .collect_vec();

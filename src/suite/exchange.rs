@@ -85,6 +85,15 @@ impl Step {
         self.act.as_ref()?.tree().expand(&mut |act| act.event().map(Tree::Leaf)).filter(|tree| !tree.is_done())
     }
 
+    /// Whether two steps differ at most in values that the tester is free to choose on a later side of the entity's choice.
+    pub fn is_same_dialogue(&self, other: &Self) -> bool {
+        let Some((own, others)) = self.events().zip(other.events()) else { return false };
+        let inputs = |events: &mut dyn Iterator<Item = &Event<&Argument>>| events.filter(|it| it.is_stimulus()).count();
+        inputs(&mut own.leaves()) > inputs(&mut own.first_run())
+            && own.first_run().eq(others.first_run())
+            && own.filter_map(|event| Some(event.bare())) == others.filter_map(|event| Some(event.bare()))
+    }
+
     /// One order of its [events](Self::events), with the arguments that are known before the test runs.
     pub fn sightings(&self) -> Option<Vec<Sighting>> {
         let value =

@@ -83,7 +83,9 @@ fn paths_and_subpaths_are_those_of_brute_force() {
         let pieces = paths.iter().flat_map(|path| (2..=path.len()).flat_map(|length| path.windows(length)));
         let subpaths: BTreeSet<_> = pieces.filter(|piece| entity.is_subpath(piece)).map(<[_]>::to_vec).collect();
         subpaths_seen += subpaths.len();
-        for (criterion, expected) in [("interaction_paths", &paths), ("subpaths", &subpaths)] {
+        let is_straight = |path: &&Vec<usize>| path.iter().map(|&index| entity.transitions[index].to).all_unique();
+        let straight = paths.iter().filter(is_straight).cloned().collect();
+        for (criterion, expected) in [("interaction_paths", &paths), ("subpaths", &subpaths), ("paths", &straight)] {
             let (spec, suite) = checked_suite(&entity, criterion);
             let names = expected.iter().map(|path| path.iter().map(|&index| entity.name(index)).join(", "));
             assert_eq!(

@@ -76,7 +76,7 @@ fn the_entity_may_choose_and_interleave_but_no_more() {
 
 #[test]
 fn a_value_that_the_entity_chooses_is_echoed_and_must_fit_its_type() {
-    let folder = folder(SENDER);
+    let folder = folder(&SENDER.replace("(let id, d)", "(let id, '0001'O)"));
     let run = |id: u32| {
         let arms = format!(
             r#"*'"Request"'*) echo '{{"ok":true}}'; echo '{{"event":"Data","args":[{id},"0001"],"gate":"medium"}}';;
@@ -115,6 +115,18 @@ fn saved_tests_run_on_the_products_that_have_them() {
 }
 
 #[test]
+fn a_saved_test_is_stale_only_if_the_entity_has_changed() {
+    let spec = one_state("initial state S { a ?A >> (a !M(1) [] (a !Y >> b ?N(let n))); b ?N(let n) !X when n == 7; }");
+    let folder = folder(&spec);
+    let saved = folder.run("build spec.spl --data one --json").ends_with(0).stdout;
+    folder.write("saved.json", saved.replace(r#""name":"N","args":[0]"#, r#""name":"N","args":[5]"#));
+    let run = || folder.run("run spec.spl --tests saved.json -- ./splc simulate spec.spl");
+    run().ends_with(0);
+    folder.write("spec.spl", spec.replace("!M(1)", "!M(2)"));
+    assert!(run().ends_with(5).stdout.contains("no longer has this test"));
+}
+
+#[test]
 fn the_simulator_speaks_the_protocol_and_has_a_prompt() {
     let folder = folder(&one_state("initial state S { a ?A >> a !N(let n) >> b ?M(n) >> (a !X || b !Y); }"));
     let lines = [
@@ -128,4 +140,24 @@ fn the_simulator_speaks_the_protocol_and_has_a_prompt() {
         "{adapter}\n{}",
         folder.run_with_input("simulate spec.spl --prompt", "A\nM(2)\nM(1)\n")
     ));
+}
+
+#[test]
+fn a_nets_tree_sends_configures_and_asserts_with_its_verdict() {
+    for (otherwise, verdict) in [("fail", "fail"), ("inconc", "inconclusive"), ("error", "error")] {
+        let net = format!(
+            "features App {{ optional {{ Online }} }}
+             net N {{ place P = 1, Q; transition T: P -> Q if Online {{ action tap(1); disable Online; assert shown(2) else {otherwise}; }} }}"
+        );
+        let adapter = script(
+            r#"*reset*) echo '{"ok":true}';; *assert*) echo "$line" >&2; echo '{"ok":false,"saw":"3"}';;
+            *) echo "$line" >&2; echo '{"ok":true}';;"#,
+        );
+        let run = folder(&net).with("adapter.sh", adapter).run("run spec.spl --no-shrink --json -- sh adapter.sh");
+        assert_eq!(each(&run, "/verdict"), [verdict], "{run}");
+        let requests = run.stderr.lines().filter(|line| line.starts_with('{')).sorted().collect_vec();
+        let sent =
+            [r#"{"action":"tap","args":[1]}"#, r#"{"assert":"shown","args":[2]}"#, r#"{"configure":{"Online":false}}"#];
+        assert_eq!(requests, sent, "{run}");
+    }
 }

@@ -5,9 +5,17 @@ use crate::command::Folder;
 
 #[test]
 fn every_criterion_is_met_on_inres() {
-    for criterion in
-        ["states", "transitions", "actions", "pairs", "refusals", "unspecified", "interaction_paths", "subpaths"]
-    {
+    for criterion in [
+        "states",
+        "transitions",
+        "actions",
+        "pairs",
+        "paths",
+        "refusals",
+        "unspecified",
+        "interaction_paths",
+        "subpaths",
+    ] {
         let coverage = &build(INRES, &format!("--cover {criterion}"))["coverage"];
         let count = |key: &str| coverage[key].as_u64().unwrap();
         assert!(
