@@ -227,9 +227,11 @@ impl<'e, 'a, 'b, 's> Performance<'e, 'a, 'b, 's> {
             Act::Refuse(message) => self.send(resolved(message, &kept), true)?,
             Act::Assert(assertion) => self.assert(assertion)?,
             Act::Configure(features) => {
-                if self.execution.ask(Arc::default(), &Request::Configure { configure: Cow::Borrowed(features) })? {
-                    return Err(Stop::departure(deed.act.to_string(), "a refusal", Ending::Open));
-                }
+                let request = Request::Configure { configure: Cow::Borrowed(features) };
+                let was_refused = self.execution.ask(Arc::default(), &request)?;
+                (!was_refused)
+                    .then_some(())
+                    .ok_or_else(|| Stop::departure(deed.act.to_string(), "a refusal", Ending::Open))?;
             }
             _ => {}
         }
