@@ -5,6 +5,7 @@ import { LanguageClient } from "vscode-languageclient/node";
 import { DiagramPanel } from "./panel";
 
 let client: LanguageClient | undefined;
+let starting = Promise.resolve();
 
 async function start(): Promise<void> {
   const command = vscode.workspace.getConfiguration("splc").get("path", "splc");
@@ -18,9 +19,10 @@ async function start(): Promise<void> {
   }
 }
 
-async function restart(): Promise<void> {
-  await deactivate();
-  await start();
+/** Waits for a start that is under way, so that there are never two servers. */
+function restart(): Promise<void> {
+  starting = starting.then(deactivate).then(start, start);
+  return starting;
 }
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
@@ -31,7 +33,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     vscode.commands.registerCommand("splc.restart", restart),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("splc.path") && restart()),
   );
-  await start();
+  await restart();
 }
 
 export async function deactivate(): Promise<void> {
