@@ -68,21 +68,15 @@ impl Typist {
         took
     }
 
-    /// From each key of a half-typed phrase to its completions.
-    fn time_completions(&mut self, line: usize, phrase: &str, keys: usize) -> Vec<Duration> {
-        let mut typed = 0;
-        let key = |length: usize| {
-            let started = Instant::now();
-            let position = self.edit(line, std::mem::replace(&mut typed, length), &phrase[..length]);
-            let params = json!({ "textDocument": { "uri": URI }, "position": position });
-            assert!(self.client.request("textDocument/completion", params)["items"][0].is_object());
-            let took = started.elapsed();
-            self.client.checked(URI, self.version);
-            took
-        };
-        let times = (phrase.len() - keys..=phrase.len()).map(key).collect();
-        self.edit(line, typed, "");
-        times
+    /// From typing the start of a phrase, in a new place, to its completions. The phrase is then finished, and stays.
+    fn time_completion(&mut self, line: usize, start: &str, rest: &str) -> Duration {
+        let started = Instant::now();
+        let params = json!({ "textDocument": { "uri": URI }, "position": self.edit(line, 0, start) });
+        assert!(self.client.request("textDocument/completion", params)["items"][0].is_object());
+        let took = started.elapsed();
+        self.edit(line, start.len(), &format!("{start}{rest};"));
+        assert!(!self.has("E010"));
+        took
     }
 }
 
@@ -118,12 +112,16 @@ fn main() {
     errors("a misspelt feature", 200, |feature| format!("go if {feature}Q;"), "E010", 0);
     errors("a wrong type", 200, |feature| format!("go when n + {feature} > 1;"), "E012", 0);
     errors("a misspelt feature, during an analysis", 40, |feature| format!("go if {feature}Q;"), "E010", 400);
-    let features = (0..60).flat_map(|_| {
-        let (line, feature) = case();
-        typist.time_completions(line, &format!("go -> S1 if {}", &feature[..5]), 5)
-    });
-    report("completing a feature", features.collect());
-    report("completing a state", (0..60).flat_map(|_| typist.time_completions(case().0, "go -> S12", 3)).collect());
+    let mut completions = |name, phrase: fn(&str) -> (String, &str)| {
+        let time = |(line, feature): (_, &&str)| {
+            let (start, rest) = phrase(feature);
+            typist.time_completion(line, &start, rest)
+        };
+        report(name, (0..200).map(|_| case()).map(time).collect());
+    };
+    completions("completing a feature", |feature| (format!("go -> S1 if {}", &feature[..3]), &feature[3..]));
+    completions("completing a state", |_| ("go -> S1".to_owned(), "2"));
+    completions("completing an input", |feature| ("ju".to_owned(), feature));
 
     for thousands in 0..=10 {
         let megabytes = typist.client.resident_kilobytes().unwrap_or(0) >> 10;

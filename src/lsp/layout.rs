@@ -69,7 +69,7 @@ pub fn search(workspace: &Workspace, wanted: &str) -> Vec<SymbolInformation> {
         let Ok(file) = sources.load(workspace, &spec, None) else { continue };
         let tree = Arc::new(syntax::parse(file, &sources[file].text, &mut Diagnostics::default()));
         program.units.push(Unit { file, role: UnitRole::Main, is_spl: true, tree });
-        let (index, texts) = (Index::new(&program), Texts::new(sources, workspace));
+        let (index, texts) = (Index::of_symbols(&program), Texts::new(sources, workspace));
         for symbol in index.mentions.iter().filter_map(|mention| Some(&index[mention.declares?])) {
             let Symbol { name, kind, span, owner, .. } = symbol;
             let Some((likeness, kind)) = likeness(wanted, name).zip(symbol_kind(*kind)) else { continue };

@@ -10,6 +10,7 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 use gen_lsp_types::{Location, Range, Uri};
 use rustc_hash::FxHashMap;
 
+use super::completion::Detail;
 use super::index::Index;
 use super::text::Text;
 use super::workspace::Workspace;
@@ -41,11 +42,11 @@ pub struct Revision {
 struct Kept {
     trees: Mutex<Trees>,
     check: Mutex<QuickCheck>,
-    rest: Mutex<Option<Rest>>,
+    abridged: [Mutex<Option<Abridged>>; Detail::All as usize + 1],
 }
 
-/// The spec without the phrase that was last completed.
-struct Rest {
+/// The spec as completion last read it.
+struct Abridged {
     trees: Trees,
     program: Program,
     index: Arc<Index>,
@@ -102,18 +103,16 @@ impl Revision {
         })
     }
 
-    /// The index of the spec as `workspace` has it, which lacks the phrase that is being typed.
-    ///
-    /// That text parses where the whole would not, and it stays the same from key to key, so mostly there is no work.
-    pub fn index_of_rest(&self, workspace: &Workspace) -> Arc<Index> {
-        let mut rest = locked(&self.kept.rest);
-        let last = rest.take().map(|Rest { trees, program, index }| (trees, Some((program, index))));
+    /// The index of the spec as `workspace` has it, with one document cut down to that detail.
+    pub fn index_of_abridged(&self, workspace: &Workspace, detail: Detail) -> Arc<Index> {
+        let mut kept = locked(&self.kept.abridged[detail as usize]);
+        let last = kept.take().map(|Abridged { trees, program, index }| (trees, Some((program, index))));
         let (mut trees, last) = last.unwrap_or_else(|| (locked(&self.kept.trees).clone(), None));
         let program = trees.read(workspace, &self.root).program;
         let addresses = |of: &Program| of.units.values().map(|unit| Arc::as_ptr(&unit.tree)).collect::<Vec<_>>();
         let index = last.filter(|(last, _)| addresses(last) == addresses(&program)).map(|(_, index)| index);
-        let index = index.unwrap_or_else(|| Arc::new(Index::new(&program)));
-        rest.insert(Rest { trees, program, index }).index.clone()
+        let index = index.unwrap_or_else(|| Arc::new(Index::of_symbols(&program)));
+        kept.insert(Abridged { trees, program, index }).index.clone()
     }
 
     pub fn has_errors(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Completion. What may come next is read off the tokens before the cursor, so the text need not parse.
 
+mod abridge;
 mod site;
 mod wanted;
 
@@ -15,9 +16,11 @@ use itertools::Itertools;
 use super::index::{Index, Kind, Role, Symbol, SymbolId};
 use super::query::Query;
 use super::rename::spell;
-use super::workspace::Workspace;
+use crate::syntax::ast::Notation;
 use crate::syntax::{Kind as Token, Quoted, Text};
+pub use abridge::Detail;
 use site::Site;
+use wanted::Wanted;
 
 /// Of more than these, only the likest are sent, and the editor asks again at the next key.
 const MOST: usize = 200;
@@ -31,9 +34,17 @@ struct Offer<'a> {
 pub fn complete(query: &Query, cursor: Cursor) -> Option<CompletionList> {
     let (text, lexed) = (&query.document.text, query.lexed()?);
     let site = Site::new(&text.text, &lexed, text.offset(cursor.position))?;
-    let index = query.revision.index_of_rest(&without_phrase(query, &site));
+    let index_with = |detail| {
+        let (mut workspace, abridged) =
+            (query.workspace.clone(), abridge::abridge(&text.text, &lexed.tokens, &site, detail));
+        workspace.store(query.document.with(super::text::Text::new(abridged.into())));
+        query.revision.index_of_abridged(&workspace, detail)
+    };
+    let is_about_model = matches!(site.item(), Some((Token::Test | Token::Suite, _)));
+    let wanted = site.wanted(is_about_model.then(|| notation(&index_with(Detail::Declarations), &site)).flatten());
+    let index = index_with(Detail::needed_for(&wanted.roles));
     let (replaced, mut offers) =
-        if site.is_path() { paths(query, &site) } else { (site.word.clone(), names(&index, &site)) };
+        if site.is_path() { paths(query, &site) } else { (site.word.clone(), names(&index, &site, &wanted)) };
     let typed = text.slice(replaced.start..site.cursor).trim_start_matches(['"', '#']);
     let is_incomplete = offers.len() > MOST;
     if is_incomplete {
@@ -81,33 +92,23 @@ pub fn likeness(typed: &str, name: &str) -> Option<u8> {
     })
 }
 
-fn without_phrase(query: &Query, site: &Site) -> Workspace {
-    let (mut workspace, text) = (query.workspace.clone(), &query.document.text);
-    if let Some(phrase) = site.phrase_bytes() {
-        workspace.store(query.document.with(text.replaced(text.range(phrase.start, phrase.end), "")));
-    }
-    workspace
+/// The model, test or suite that the site is in.
+fn item(index: &Index, site: &Site) -> Option<SymbolId> {
+    let (keyword, name) = site.item()?;
+    let role = if matches!(keyword, Token::Test | Token::Suite) { Role::Tests } else { Role::Model };
+    index.find(&name, role, None).into_iter().find(|&it| (index[it].kind == Kind::Suite) == (keyword == Token::Suite))
 }
 
-fn names<'a>(index: &'a Index, site: &Site<'a>) -> Vec<Offer<'a>> {
-    let within = site.item().and_then(|(keyword, name)| {
-        let role = if matches!(keyword, Token::Test | Token::Suite) { Role::Tests } else { Role::Model };
-        index
-            .find(&name, role, None)
-            .into_iter()
-            .find(|&item| (index[item].kind == Kind::Suite) == (keyword == Token::Suite))
-    });
-    let notation = within.into_iter().flat_map(|item| index.with_parts(item)).find_map(|item| match index[item].kind {
-        Kind::Model(notation) => Some(notation),
-        _ => None,
-    });
-    let wanted = site.wanted(notation);
+fn notation(index: &Index, site: &Site) -> Option<Notation> {
+    let mut kinds = index.with_parts(item(index, site)?).into_iter().map(|part| index[part].kind);
+    kinds.find_map(|kind| if let Kind::Model(notation) = kind { Some(notation) } else { None })
+}
+
+fn names<'a>(index: &'a Index, site: &Site<'a>, wanted: &Wanted) -> Vec<Offer<'a>> {
     let locals =
         site.locals().into_iter().filter(|_| wanted.roles.contains(&Role::Value) && site.qualifiers().is_empty());
     let locals = locals.map(|name| Offer { label: name.into(), icon: Icon::Variable, symbol: None });
-    // An input that is half typed has declared itself, and is no help.
-    let is_other = |symbol: &&Symbol| !(symbol.kind.is_declared_by_use() && symbol.span.start == site.word.start);
-    let symbols = symbols(index, site, &wanted.roles, within).into_iter().filter(is_other);
+    let symbols = symbols(index, site, &wanted.roles, item(index, site)).into_iter();
     let symbols = symbols.map(|it| Offer { label: it.name.as_str().into(), icon: icon(it.kind), symbol: Some(it) });
     let words = wanted.words.iter().map(|&word| Offer { label: word.into(), icon: Icon::Keyword, symbol: None });
     let (features, near): (Vec<_>, Vec<_>) = symbols.partition(|offer| offer.icon == icon(Kind::Feature));

@@ -121,7 +121,12 @@ impl std::ops::Index<SymbolId> for Index {
 
 impl Index {
     pub fn new(program: &Program) -> Self {
-        walk::index(program)
+        walk::index(program, true)
+    }
+
+    /// Without the mentions in constraints, of which an imported feature model may have very many.
+    pub fn of_symbols(program: &Program) -> Self {
+        walk::index(program, false)
     }
 
     /// In the order of their spans.

@@ -13,14 +13,14 @@ use crate::syntax::ast::{
     self, Definition, Doc, ExprId, ExprKind, Exprs, Item, ItemKind, ModelBody, Name, StepKind, Value,
 };
 
-pub fn index(program: &Program) -> Index {
+pub fn index(program: &Program, with_constraints: bool) -> Index {
     let (mut index, composed) = (Index::default(), composed_sets(program));
     for unit in program.units.values() {
         let mut walk = Walk { index: &mut index, exprs: &unit.tree.exprs, within: None };
         for item in &unit.tree.items {
             match &item.kind {
                 ItemKind::Features(root) => walk.feature(root, Some(item)),
-                &ItemKind::Constraint(condition) => walk.expression(condition, Role::Feature),
+                &ItemKind::Constraint(condition) if with_constraints => walk.expression(condition, Role::Feature),
                 _ if unit.role > UnitRole::Used => {}
                 ItemKind::Model(model) => walk.model(item, model, program, composed[&model.name.text]),
                 _ => walk.item(item, program),
