@@ -96,6 +96,28 @@ fn with_data(bench: &Bench) {
     bench.time("data ten parts", || words("build", &[&bench.file("parts.spl", &ten_parts())]));
 }
 
+fn activities(bench: &Bench) {
+    let figure = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/activities/fixtures/figure1.spl");
+    bench.time("activity basic paths", || words("build --cover basic_paths --emit traces", &[figure]));
+    for branches in [50, 500] {
+        let mut spec = "activity Wide { fork F; join J; initial -> F; J -> final;\n".to_owned();
+        for branch in 0..branches {
+            let actions: Vec<_> = (0..20).map(|step| format!("a{branch}_{step}")).collect();
+            writeln!(spec, "action {}; F -> {} -> J;", actions.join("; action "), actions.join(" -> ")).unwrap();
+        }
+        bench.time(&format!("activity fork {branches}"), || words("build", &[&bench.file("wide.spl", &(spec + "}"))]));
+    }
+    let mut spec = "activity Long { merge m0; initial -> m0; m40 -> final;\n".to_owned();
+    for (at, next) in (0..40).zip(1..) {
+        writeln!(spec, "input x{at}: int 0..99; action y{at}; action n{at}; merge m{next};").unwrap();
+        writeln!(spec, "m{at} -> y{at} -> m{next} when x{at} > 5; m{at} -> n{at} -> m{next} else;").unwrap();
+    }
+    let long = bench.file("long.spl", &(spec + "}"));
+    for criterion in ["transitions", "scenarios"] {
+        bench.time(&format!("activity 40 decisions {criterion}"), || words("build --cover", &[criterion, &long]));
+    }
+}
+
 fn entities(bench: &Bench) {
     let inres = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/inres.spl");
     bench.time("entity inres subpaths", || words("build --suite Dataflow", &[inres]));
@@ -197,6 +219,7 @@ fn main() {
     let bench = Bench { filter, scratch: tempfile::tempdir().unwrap() };
     generated(&bench);
     with_data(&bench);
+    activities(&bench);
     entities(&bench);
     ttcn(&bench);
     let Some(shared) = env::var_os("SPLC_SHARED").map(PathBuf::from) else {

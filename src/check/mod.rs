@@ -2,7 +2,6 @@
 
 pub mod activity;
 mod behaviour;
-mod calls;
 mod choices;
 mod composition;
 mod condition;
@@ -17,7 +16,6 @@ mod net;
 mod product;
 mod program;
 mod quick;
-mod scenario;
 mod scope;
 mod script;
 mod settings;
@@ -27,6 +25,7 @@ mod typing;
 mod vocabulary;
 mod written;
 
+pub use activity::Aspects;
 pub use composition::{delivered, missing_part};
 pub use condition::ConditionReader;
 pub use dialogue::{Dialogue, Event, EventKind, Filler, Selection, Slot, Turn, TurnId};
@@ -38,7 +37,6 @@ pub use net::{Call, Command, NetPlace};
 pub use product::{Product, configured_products, declared_name};
 pub use program::{Program, Unit, UnitId, UnitRole};
 pub use quick::QuickCheck;
-pub use scenario::Aspects;
 pub use scope::{Timer, Variable};
 pub use settings::{
     Count, Counted, Criterion, DataChoice, Decisions, Method, Objective, Order, Otherwise, ProductChoice, Settings,

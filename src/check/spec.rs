@@ -260,7 +260,7 @@ impl<'a> Items<'a> {
             }
         }
         let machines = &mut self.found.machines;
-        super::calls::link(machines, self.reader.diagnostics);
+        super::activity::link(machines, self.reader.diagnostics);
         // A whole waits for those of its parts that are wholes themselves.
         while let Some(ready) = wholes
             .iter()

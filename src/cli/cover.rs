@@ -7,7 +7,7 @@ use super::progress::Progress;
 use super::settings::SettingFlags;
 use super::{Input, Outcome, Status, report};
 use crate::driver::{Compiler, CoverRequest};
-use crate::emit::write_measurement;
+use crate::emit::{Paint, Picture, draw_verdicts, write_dot, write_measurement, write_validation};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -28,6 +28,9 @@ pub struct Arguments {
     /// Print the result as one JSON object
     #[arg(long)]
     json: bool,
+    /// Draw an activity with the verdicts on its nodes, in green, red and brown
+    #[arg(long, value_name = "FORMAT", value_parser = ["dot", "svg"], ignore_case = true, conflicts_with = "json")]
+    emit: Option<String>,
     /// End with status 1 if less than this share of the goals is covered
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     fail_under: Option<f64>,
@@ -58,10 +61,21 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let measurement = compiler.cover(&mut project, &request);
     progress.clear();
     let measurement = report::finish(&mut compiler, measurement)?;
-    if arguments.json {
-        report::print_json_lines([&measurement])?;
-    } else {
-        report::print(|out| write_measurement(&measurement, out))?;
+    let id = project.models.keys().find(|&id| project.models[id].name == measurement.model);
+    let validated = measurement.validation.as_ref().zip(id.map(|id| project.subject(id)));
+    match (&arguments.emit, validated) {
+        _ if arguments.json => report::print_json_lines([&measurement])?,
+        (Some(format), Some((validation, subject))) => {
+            let drawing = draw_verdicts(subject, Paint::default(), validation);
+            let is_svg = format.eq_ignore_ascii_case("svg");
+            report::print(|out| if is_svg { Picture::of(&drawing).write(out) } else { write_dot(&drawing, out) })?
+        }
+        (Some(_), None) => return Err(report::fail(Status::WrongUsage, "`--emit` draws the verdicts on an activity")),
+        (None, _) => report::print(|out| {
+            let is_coloured = report::has_colour(&std::io::stdout());
+            validated.iter().try_for_each(|(it, subject)| write_validation(it, subject.model, is_coloured, out))?;
+            write_measurement(&measurement, out)
+        })?,
     }
     report::say(&measurement);
     if let Some(percent) = arguments.fail_under.filter(|&percent| measurement.coverage.is_under(percent)) {

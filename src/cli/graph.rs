@@ -17,6 +17,9 @@ pub struct Arguments {
     /// What to draw; the default is the model if there is one
     #[arg(long, value_enum, value_name = "WHAT")]
     show: Option<Show>,
+    /// Draw an activity's dependency graph, in which the actions that run side by side are one node
+    #[arg(long, conflicts_with_all = ["show", "test"])]
+    eadg: bool,
     /// The model to draw
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
@@ -86,7 +89,8 @@ fn draw(arguments: &Arguments, compiler: &mut Compiler, project: &mut Project) -
         arguments.product.as_deref().map(|name| compiler.product(project, name).ok_or(())).transpose().ok()?;
     let (product, mut drawn) = (product.as_ref().map(|product| &product.features), Vec::new());
     let is_svg = arguments.emit.eq_ignore_ascii_case("svg");
-    let is_about_behaviour = !project.models.is_empty() || arguments.model.is_some() || arguments.suite.is_some();
+    let is_about_behaviour =
+        !project.models.is_empty() || arguments.model.is_some() || arguments.suite.is_some() || arguments.eadg;
     if arguments.show.map_or(!is_about_behaviour, |show| show == Show::Features) {
         let (features, conditions) = (&project.spec.features, &project.spec.conditions);
         let written = if is_svg {
@@ -99,6 +103,8 @@ fn draw(arguments: &Arguments, compiler: &mut Compiler, project: &mut Project) -
     let drawing = if arguments.show == Some(Show::States) {
         let model = compiler.model(project, arguments.model.as_deref())?;
         compiler.draw_states(project, model, product)?
+    } else if arguments.eadg {
+        compiler.draw_levels(project, &arguments.request(), product)?
     } else if arguments.suite.is_some() || !arguments.settings.flags().is_empty() {
         let built = compiler.build(project, &arguments.request())?.pop()?;
         draw_model(project.subject(built.model), Paint { product, suite: Some(&built.suite) })

@@ -53,8 +53,12 @@ pub fn failure(compiler: &Compiler, diagnostics: &[Diagnostic]) -> Status {
     if is_usage { Status::WrongUsage } else { Status::InputErrors }
 }
 
+pub fn has_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
 pub fn show(compiler: &Compiler, diagnostics: &[Diagnostic]) {
-    let color = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let color = has_colour(&io::stderr());
     let (errors, warnings): (Vec<_>, Vec<_>) = diagnostics.iter().partition(|diagnostic| diagnostic.is_error());
     for (found, kind) in [(warnings, "more warning"), (errors, "more error")] {
         found.iter().take(MOST_SHOWN).for_each(|diagnostic| say(render(diagnostic, compiler.sources(), color)));

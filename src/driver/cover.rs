@@ -26,7 +26,9 @@ impl Compiler<'_> {
     pub fn cover(&mut self, project: &mut Project, request: &CoverRequest) -> Option<Measurement> {
         let CoverRequest { suite, model, product, mut flags, .. } = request.clone();
         if suite.is_none() {
-            flags.insert(0, "cover = transitions".into());
+            let id = self.model(project, model.as_deref())?;
+            let is_activity = project.models[id].activity().is_some();
+            flags.insert(0, if is_activity { "cover = scenarios" } else { "cover = transitions" }.into());
         }
         let request_of_suite = BuildRequest { suites: Vec::from_iter(suite), model, product, flags };
         let declared = self.requested_suites(project, &request_of_suite)?.pop()?;

@@ -1,9 +1,10 @@
 //! A small state space as a picture.
 
 use super::{Compiler, Project};
-use crate::check::MachineId;
-use crate::emit::{Drawing, Paint, draw_states};
-use crate::explore::{Exploration, Purpose, Refusals};
+use crate::check::{Decisions, MachineId};
+use crate::emit::{Drawing, Paint, draw_levels, draw_states};
+use crate::explore::activity::Levels;
+use crate::explore::{Exploration, InProduct, Purpose, Refusals};
 use crate::generate::{Effort, StateSpace};
 use crate::logic::{Assignment, Condition};
 use crate::source::{Code, Diagnostic};
@@ -12,6 +13,36 @@ use crate::source::{Code, Diagnostic};
 const MOST_STATES: usize = 500;
 
 impl Compiler<'_> {
+    /// Draws an activity's dependency graph, with its decisions paired if the requested suite has them so.
+    pub fn draw_levels(
+        &mut self,
+        project: &mut Project,
+        request: &super::BuildRequest,
+        product: Option<&Assignment>,
+    ) -> Option<Drawing> {
+        let mut request = request.clone();
+        request.flags.extend(request.suites.is_empty().then(|| "cover = transitions".into()));
+        let suite = self.requested_suites(project, &request)?.pop()?;
+        let (model, conditions) = (&project.models[suite.machine], &project.spec.conditions);
+        let error = match model.activity() {
+            None => Diagnostic::new(Code::WrongType, format!("`{}` is no activity", model.name))
+                .label(model.span, "only an activity has a dependency graph"),
+            Some(activity) => {
+                let product = product.map(|product| InProduct { product, conditions });
+                if let Some(levels) =
+                    Levels::new(model, activity, suite.settings.decisions == Decisions::Paired, product)
+                {
+                    return Some(draw_levels(model, activity, &levels));
+                }
+                Diagnostic::new(Code::SuiteTooLarge, format!("`{}` has too many levels to draw", model.name))
+                    .label(model.span, format!("the limit is {}", Levels::MOST))
+                    .help("`--decisions paired` and `--product` may leave fewer")
+            }
+        };
+        self.diagnostics.push(error);
+        None
+    }
+
     /// Draws every state that a product, or any, can be in.
     pub fn draw_states(
         &mut self,

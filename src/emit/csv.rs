@@ -7,12 +7,18 @@ use itertools::Itertools;
 
 use crate::suite::{Act, Args, Gated, Step, Suite};
 
-const HEADER: [&str; 10] = ["suite", "test", "step", "from", "action", "expect", "to", "condition", "products", "tags"];
+const HEADER: [&str; 12] =
+    ["suite", "test", "step", "from", "given", "by", "action", "expect", "to", "condition", "products", "tags"];
+const OF_ACTIVITIES: std::ops::Range<usize> = 4..6;
 
-pub fn write(suite: &Suite, with_header: bool, out: &mut impl Write) -> io::Result<()> {
+/// Only a table that `has_activity` has the columns for what to bring about, and for who acts.
+pub fn write(suite: &Suite, with_header: bool, has_activity: bool, out: &mut impl Write) -> io::Result<()> {
     let mut writer = ::csv::Writer::from_writer(out);
-    let mut row =
-        |cells: [&str; 10]| writer.write_record(cells.map(inert).iter().map(|cell| cell.as_bytes())).map_err(into_io);
+    let mut row = |cells: [&str; 12]| {
+        let cells = cells.map(inert);
+        let kept = cells.iter().enumerate().filter(|(column, _)| has_activity || !OF_ACTIVITIES.contains(column));
+        writer.write_record(kept.map(|(_, cell)| cell.as_bytes())).map_err(into_io)
+    };
     if with_header {
         row(HEADER)?;
     }
@@ -28,6 +34,8 @@ pub fn write(suite: &Suite, with_header: bool, out: &mut impl Write) -> io::Resu
                 &test.name,
                 &number.to_string(),
                 &step.from,
+                &step.circumstances().join("; "),
+                step.by.as_deref().unwrap_or_default(),
                 &action,
                 &expect,
                 &step.to,
@@ -59,6 +67,12 @@ fn halves(step: &Step) -> [String; 2] {
                 format!("{name}{separator}{}", deeds.iter().format(", then ")),
                 act.leaves().skip(deeds.len()).join(", then "),
             ]
+        }
+        (None, None) if step.node.is_some() => {
+            let outputs = step.expect.iter().map(|output| format!("{}{}", output.name, Args(&output.args)));
+            let with = step.named_args().chain(step.takes.iter().map(ToString::to_string)).join(", ");
+            let separator = if with.is_empty() { "" } else { " with " };
+            [format!("{name}{separator}{with}"), outputs.chain(step.gives.iter().map(ToString::to_string)).join(", ")]
         }
         (None, None) => {
             let outputs = step.expect.iter().map(|output| format!("{}{}", output.name, Args(&output.args)));

@@ -34,6 +34,9 @@ fn write_scenario(test: &Test, indent: &str, out: &mut impl Write) -> io::Result
     writeln!(out, "\n{indent}{tags}\n{indent}Scenario: {}", Plain(&test.name))?;
     let indent = format!("{indent}  ");
     write_description(test.doc.as_deref(), &indent, out)?;
+    for choice in &test.frame {
+        writeln!(out, "{indent}> At {}: {}", Plain(&choice.at), Plain(&choice.guard))?;
+    }
     writeln!(out, "{indent}Given a product with {}", json!(test.condition))?;
     writeln!(out, "{indent}And the system is at its start")?;
     test.steps.iter().try_for_each(|step| write_step(step, &indent, out))
@@ -44,7 +47,12 @@ fn write_step(step: &Step, indent: &str, out: &mut impl Write) -> io::Result<()>
     for line in step.doc.iter().flat_map(|doc| doc.lines()) {
         writeln!(out, "{indent}# {}", Plain(line.trim()))?;
     }
+    for (name, value) in &step.inputs {
+        writeln!(out, "{indent}And {} is {value}", json!(name))?;
+    }
+    step.given.iter().try_for_each(|guard| writeln!(out, "{indent}Given the case is {}", json!(guard)))?;
     match &step.act {
+        None if step.node.is_some() => write_deed(step, indent, out)?,
         Some(act) => write_act(act, step, indent, out)?,
         None => write_action(step, indent, out)?,
     }
@@ -105,6 +113,20 @@ fn write_action(step: &Step, indent: &str, out: &mut impl Write) -> io::Result<(
         let keyword = if index == 0 { "Then" } else { "And" };
         writeln!(out, "{indent}{keyword} the system outputs {}", message(&output.name, &output.args))
     })
+}
+
+/// An activity's action.
+fn write_deed(step: &Step, indent: &str, out: &mut impl Write) -> io::Result<()> {
+    let who = step.by.as_ref().map_or("I do".to_owned(), |lane| format!("{} does", json!(lane)));
+    let args = step.parameters.iter().zip(&step.args).map(|(name, value)| format!("{} = {value}", json!(name)));
+    let with = args.chain(step.takes.iter().map(|object| json!(object).to_string())).join(", ");
+    writeln!(out, "{indent}When {who} {}{}{with}", json!(step.action), if with.is_empty() { "" } else { " with " })?;
+    let outputs =
+        step.expect.iter().map(|output| format!("the system outputs {}", message(&output.name, &output.args)));
+    let results = outputs.chain(step.gives.iter().map(|object| format!("it gives {}", json!(object))));
+    let mut results = results.pad_using(1, |_| "it is done".to_owned()).enumerate();
+    results
+        .try_for_each(|(index, result)| writeln!(out, "{indent}{} {result}", if index == 0 { "Then" } else { "And" }))
 }
 
 fn message(name: &str, args: &[Value]) -> String {

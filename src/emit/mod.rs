@@ -17,19 +17,21 @@ pub mod tbe;
 mod text;
 mod traces;
 mod ttcn3;
+mod validation;
 
 use std::io::{self, Write};
 
 pub use diagram::{feature_picture, write_feature_diagram};
 pub use diff::write_diff;
 pub use dot::write as write_dot;
-pub use drawing::{Drawing, Paint, draw_model, draw_states};
+pub use drawing::{Drawing, Paint, draw_levels, draw_model, draw_states, draw_verdicts};
 pub use html::write_report;
 pub use measurement::write_measurement;
 pub use sequence::write_sequence;
 pub use svg::Picture;
 pub use text::{Plain, Spelled, write_product};
 pub use ttcn3::files as ttcn3_files;
+pub use validation::write_validation;
 
 use crate::ir::Model;
 use crate::logic::{Conditions, FeatureModel};
@@ -104,6 +106,7 @@ fn picture_of(suites: &[(&Suite, Subject)]) -> Picture {
 /// Writes suites one after the other, each with the model that it is for.
 pub fn write_suites(format: Format, suites: &[(&Suite, Subject)], out: &mut impl Write) -> io::Result<()> {
     let mut trees = tbe::Tbe::all(suites);
+    let has_activity = suites.iter().any(|(_, subject)| subject.model.activity().is_some());
     for (index, &(suite, subject)) in suites.iter().enumerate() {
         match format {
             Format::Text => {
@@ -117,7 +120,7 @@ pub fn write_suites(format: Format, suites: &[(&Suite, Subject)], out: &mut impl
             Format::Traces => traces::write(suite, subject.model, out)?,
             Format::Ttcn3 => trees.next().iter().try_for_each(|it| ttcn3::write(it, ttcn3::Library::Included, out))?,
             Format::Cttcn => trees.next().iter().try_for_each(|it| out.write_all(cttcn::text(it).as_bytes()))?,
-            Format::Csv => csv::write(suite, index == 0, out)?,
+            Format::Csv => csv::write(suite, index == 0, has_activity, out)?,
             Format::Gherkin => gherkin::write(suite, index, suites.len(), out)?,
             Format::Dot => write_model(subject, Paint { product: None, suite: Some(suite) }, out)?,
             Format::Svg if index == 0 => picture_of(suites).write(out)?,

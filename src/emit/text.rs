@@ -72,6 +72,10 @@ fn write_test(test: &Test, out: &mut impl Write) -> io::Result<()> {
     test.tags.iter().try_for_each(|tag| write!(out, " #{}", Plain(tag)))?;
     writeln!(out, "\n  on {}", test.products.iter().map(|name| Quoted(name)).format(", "))?;
     write_probability(test.probability, out)?;
+    if !test.frame.is_empty() {
+        let choices = test.frame.iter().map(|choice| format!("{} [{}]", Quoted(&choice.at), Plain(&choice.guard)));
+        writeln!(out, "  frame {}", choices.format(", "))?;
+    }
     for (index, step) in test.steps.iter().enumerate() {
         write_doc(step.doc.as_deref(), "      ", out)?;
         writeln!(out, "  {:>2}. {}", index + 1, Spelled(step))?;
@@ -85,7 +89,9 @@ pub struct Spelled<'a>(pub &'a Step);
 impl std::fmt::Display for Spelled<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let step = self.0;
-        write!(f, "{}: ", Quoted(&step.from))?;
+        if let Some(actor) = if step.node.is_some() { step.by.as_ref() } else { Some(&step.from) } {
+            write!(f, "{}: ", Quoted(actor))?;
+        }
         let events = step.events();
         match &step.action {
             _ if let Some(events) = &events => write!(f, "{}", Plain(&Gated(events).to_string()))?,
@@ -104,7 +110,15 @@ impl std::fmt::Display for Spelled<'_> {
                 step.expect.iter().map(|output| format!("{}{}", Quoted(&output.name), Args(&output.args))).format(", ")
             )?;
         }
-        if step.refused {
+        for (side, objects) in [("in", &step.takes), ("out", &step.gives)].iter().filter(|(_, it)| !it.is_empty()) {
+            write!(f, " {side} {}", objects.iter().map(|object| Quoted(object)).format(", "))?;
+        }
+        if let Some(given) = step.circumstances().reduce(|all, next| all + "; " + &next) {
+            write!(f, " given {}", Plain(&given))?;
+        }
+        if step.node.is_some() {
+            Ok(())
+        } else if step.refused {
             write!(f, " is refused{}", if step.unspecified { " or ignored" } else { "" })
         } else {
             write!(f, " -> {}", Quoted(&step.to))

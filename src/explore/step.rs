@@ -24,6 +24,8 @@ pub struct State {
     pub values: Vec<Option<Value>>,
     /// By timer. `None` unless it is running.
     pub timers: Vec<Option<Window>>,
+    /// In an activity that has started: where it may be.
+    pub positions: Vec<super::activity::Position>,
 }
 
 /// The microseconds that a timer has left, at least and at most. Only waiting for another timer takes time.

@@ -108,7 +108,9 @@ impl Job<'_> {
                     Traces { model, graph, scope, features, within, effort }.list(conditions)
                 }
 
-                Criterion::Scenarios | Criterion::BasicPaths | Criterion::SimplePaths => {
+                Criterion::Scenarios | Criterion::BasicPaths | Criterion::SimplePaths | Criterion::Paths
+                    if graph.runs.is_some() =>
+                {
                     super::scenarios::listing(graph, criterion)
                 }
 

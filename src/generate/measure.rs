@@ -26,14 +26,18 @@ pub fn measure(
     tests: impl Iterator<Item = WrittenTest>,
     conditions: &mut Conditions,
 ) -> Result<Measurement, Box<Diagnostic>> {
+    let mut written = Vec::new();
     let (tests, goals, exhaustive, selection) = if job.settings.cover.contains(&Criterion::Complete) {
         let (tests, goals) = completeness(job, tests, conditions)?;
         (tests, goals, true, None)
     } else {
-        coverage(job, &tests.collect_vec(), conditions)?
+        written.extend(tests);
+        coverage(job, &written, conditions)?
     };
     let (model, criteria) = (job.model.name.clone(), job.settings.cover.clone());
-    Ok(Measurement { model, criteria, coverage: Coverage::measured(&goals, exhaustive), tests, goals, selection })
+    let validation = job.model.activity().map(|_| super::validation::validate(job, &written, &goals, conditions));
+    let (coverage, validation) = (Coverage::measured(&goals, exhaustive), validation.transpose()?);
+    Ok(Measurement { model, criteria, coverage, tests, goals, selection, validation })
 }
 
 fn completeness(
@@ -128,6 +132,17 @@ fn valid(test: &WrittenTest, condition: SmolStr) -> MeasuredTest {
     MeasuredTest { name: test.name.text.clone(), valid: true, condition, ..MeasuredTest::default() }
 }
 
+/// The products that tests are measured on.
+pub(super) fn allowed_products(job: &Job, conditions: &mut Conditions) -> Result<Condition, Box<Diagnostic>> {
+    let mut within = job.settings.within;
+    if matches!(job.settings.products, ProductChoice::Named(_) | ProductChoice::Sample { .. }) {
+        let chosen = chosen_products(job, conditions)?.unwrap_or_default();
+        let each = chosen.iter().map(|chosen| job.features.condition_of(&chosen.product, conditions)).collect_vec();
+        within = conditions.or(each);
+    }
+    Ok(within)
+}
+
 /// Runs written tests on the graph, for all the products that the settings allow at once.
 struct Runner<'a> {
     job: &'a Job<'a>,
@@ -140,12 +155,7 @@ struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     fn new(job: &'a Job<'a>, graph: &'a Graph, conditions: &'a mut Conditions) -> Result<Self, Box<Diagnostic>> {
-        let mut within = job.settings.within;
-        if matches!(job.settings.products, ProductChoice::Named(_) | ProductChoice::Sample { .. }) {
-            let chosen = chosen_products(job, conditions)?.unwrap_or_default();
-            let each = chosen.iter().map(|chosen| job.features.condition_of(&chosen.product, conditions)).collect_vec();
-            within = conditions.or(each);
-        }
+        let within = allowed_products(job, conditions)?;
         let (configurator, simplifier) =
             (Configurator::new(job.features, conditions, within), Simplifier::new(job.features, conditions));
         Ok(Self { job, matcher: Matcher { model: job.model, graph }, conditions, within, configurator, simplifier })

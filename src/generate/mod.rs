@@ -27,6 +27,7 @@ mod scenarios;
 mod selection;
 mod tours;
 mod usage;
+mod validation;
 
 pub use census::{Census, StateSpace, Total, census};
 pub use chosen::check_products;

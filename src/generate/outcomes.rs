@@ -92,7 +92,9 @@ impl Outcomes<'_> {
         proof.map_or(
             format_smolstr!(
                 "no path leads to it from the initial state{}",
-                if self.goals.graph.states.is_empty() || self.goals.graph.net.is_some() {
+                if (self.goals.graph.states.is_empty() && self.job.model.variables.is_empty())
+                    || self.goals.graph.net.is_some()
+                {
                     ""
                 } else {
                     ", with any values"

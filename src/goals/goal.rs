@@ -131,8 +131,8 @@ pub struct Goals<'a> {
 impl<'a> Goals<'a> {
     pub fn new(model: &'a Model, graph: &'a Graph, inclusion: &Inclusion<'a>) -> Result<Self, Box<Diagnostic>> {
         let Inclusion { criteria, scope, effort, listings, tracks, is_taken } = *inclusion;
-        let mut paths =
-            (criteria.contains(&Criterion::Paths) && tracks.is_none()).then(|| Paths::new(graph, scope, effort));
+        let is_walked = criteria.contains(&Criterion::Paths) && tracks.is_none() && graph.runs.is_none();
+        let mut paths = is_walked.then(|| Paths::new(graph, scope, effort));
         let own = paths
             .iter()
             .map(|paths| (Criterion::Paths, paths.shortfall.clone().or_else(|| Shortfall::of_graph(model, graph))));
@@ -165,7 +165,7 @@ impl<'a> Goals<'a> {
                 }
                 Criterion::Tags => list.extend(model.tags.keys().map(Goal::Tag)),
                 Criterion::Pairs => list.extend(pairs(model, scope)?),
-                Criterion::Paths => {
+                Criterion::Paths if graph.runs.is_none() => {
                     list.extend(paths.iter().flat_map(|paths| &paths.whole).map(|&path| Goal::Path(criterion, path)))
                 }
                 Criterion::Refusals => list.extend(refusals(model, graph, is_taken)),

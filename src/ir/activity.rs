@@ -158,6 +158,13 @@ impl Activity {
             _ => None,
         })
     }
+
+    /// The names of an action's parameters, as they are in its own activity.
+    pub fn parameters<'a>(&'a self, model: &'a super::Model, node: PlaceId) -> impl Iterator<Item = &'a str> {
+        let prefix = model.places[node].name.len() - self.nodes[node].name.len();
+        let asked = self.asked(node).filter(move |_| self.nodes[node].action.is_some());
+        asked.map(move |(variable, _)| &model.variables[variable].name[prefix..])
+    }
 }
 
 impl Flow {

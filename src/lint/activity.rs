@@ -173,7 +173,7 @@ fn way_there(model: &Model, events: &[&Event], case: &[Value]) -> String {
     let inputs = steps.iter().flat_map(|step| &step.inputs).map(|(name, value)| format!("{name} = {value}")).join(", ");
     let words = steps.iter().flat_map(|step| {
         let action = step.action.iter().map(|action| format!("{action}{}", Args(&step.args)));
-        action.chain(step.given.iter().map(|guard| format!("[{guard}]")))
+        Some(action.chain(step.given.iter().map(|guard| format!("[{guard}]"))).join(" ")).filter(|it| !it.is_empty())
     });
     format!("{}{inputs}, {}", if inputs.is_empty() { "" } else { ", with " }, super::faults::after(words.collect()))
 }

@@ -13,6 +13,7 @@ use super::timing::Window;
 use crate::check::timeout_of;
 use crate::emit::Subject;
 pub use crate::explore::State;
+use crate::explore::activity::Names;
 use crate::explore::{self, Chooser, Fault, InProduct, Script, Stepper, Stimulus};
 use crate::ir::{ActionId, Source};
 use crate::logic::data::Value;
@@ -76,6 +77,8 @@ pub struct Behaviour<'a> {
     product: Assignment,
     pub(super) stepper: Stepper<'a>,
     actions: FxHashMap<&'a SmolStr, ActionId>,
+    /// An activity's.
+    pub(super) names: Names<'a>,
 }
 
 /// For those who watch a clock: a state that does not say which of its running timers must expire first.
@@ -87,7 +90,8 @@ pub fn in_real_time(mut state: State) -> State {
 impl<'a> Behaviour<'a> {
     pub fn new(subject: Subject<'a>, product: &Assignment) -> Self {
         let actions = subject.model.actions.iter().map(|(action, name)| (name, action)).collect();
-        Self { subject, product: product.clone(), stepper: Stepper::new(subject.model), actions }
+        let names = subject.model.activity().map(|activity| Names::new(subject.model, activity)).unwrap_or_default();
+        Self { subject, product: product.clone(), stepper: Stepper::new(subject.model), actions, names }
     }
 
     pub(super) fn has_model(&self) -> bool {
@@ -121,7 +125,22 @@ impl<'a> Behaviour<'a> {
 
     /// The ways to react, the one written first before the others. There is none if the cue is refused.
     pub(super) fn moves(&self, state: &State, cue: &Cue) -> Vec<Move> {
-        self.outcomes(state, cue).flatten().collect()
+        match cue {
+            Cue::Input(name, args) if self.subject.model.activity().is_some() => self.moves_for(
+                state,
+                &Step { action: Some(name.clone()), args: args.clone(), ..Step::default() },
+                false,
+            ),
+            _ => self.outcomes(state, cue).flatten().collect(),
+        }
+    }
+
+    /// The same for a step of a test. If it `is_exact`, it must name all the informal guards that it needs.
+    pub(super) fn moves_for(&self, state: &State, step: &Step, is_exact: bool) -> Vec<Move> {
+        match self.subject.model.activity() {
+            Some(_) => self.act(state, step, is_exact).unwrap_or_default(),
+            None => self.moves(state, &Cue::of(step)),
+        }
     }
 
     /// As [`Self::moves`], one at a time, and with the model's own errors.
@@ -149,7 +168,7 @@ impl<'a> Behaviour<'a> {
             (values.len() == model.signatures[action].len()).then_some(Stimulus::Action(action, values))
         };
         match cue {
-            _ if !self.has_model() => Vec::new(),
+            _ if !self.has_model() || model.activity().is_some() => Vec::new(),
             Cue::Events(events) => self.stimuli_for(state, events),
             _ if model.has_dialogues() => self.event_of(cue).map_or_else(Vec::new, |it| self.stimuli_for(state, &[it])),
             Cue::Input(name, args) => Vec::from_iter(input(name, args)),
@@ -194,6 +213,9 @@ impl<'a> Behaviour<'a> {
     /// The inputs that the product takes here, or may with the right arguments.
     pub(super) fn inputs(&self, state: &State) -> Vec<ActionId> {
         let model = self.subject.model;
+        if let Some(activity) = model.activity() {
+            return self.next_actions(activity, state);
+        }
         let rules = self.stepper.active(state).map(|id| &model.rules[id]);
         // A net's conditions are about the features that are on now, which the step itself looks at.
         let inputs = rules
@@ -223,7 +245,7 @@ impl<'a> Behaviour<'a> {
 
     /// The ways to take a step of a test, whatever outputs it expects.
     pub(super) fn retake(&self, state: &State, step: &Step) -> Vec<Move> {
-        let moves = self.moves(state, &Cue::of(step));
+        let moves = self.moves_for(state, step, true);
         match (step.refused, moves.is_empty()) {
             (false, _) => moves,
             (true, false) => Vec::new(),
@@ -253,7 +275,9 @@ impl<'a> Behaviour<'a> {
     /// Where a step is written: its transition or, for a refusal, its state.
     pub(super) fn span_of(&self, step: &Step) -> Option<Span> {
         let model = self.subject.model;
-        let rule = model.rules.values().find(|rule| Some(&rule.name) == step.via.as_ref()).map(|rule| rule.span);
-        rule.or_else(|| model.places.values().find(|place| place.name == step.from).map(|place| place.span))
+        let rule = model.rules.values().find(|rule| Some(&rule.name) == step.via.as_ref() && step.node.is_none());
+        let place = step.node.as_ref().unwrap_or(&step.from);
+        rule.map(|rule| rule.span)
+            .or_else(|| model.places.values().find(|it| it.name == *place).map(|place| place.span))
     }
 }

@@ -185,8 +185,10 @@ impl Worker<'_> {
                 ));
             }
         };
+        let (features, inputs) =
+            (Cow::Borrowed(&batch.product.features[..]), steps.first().map(|it| it.inputs.clone()));
         let reset =
-            Reset { test: test.name.clone(), features: Cow::Borrowed(&batch.product.features), worker: self.number };
+            Reset { test: test.name.clone(), features, worker: self.number, inputs: inputs.unwrap_or_default() };
         let judgement = Execution::new(&mut adapter, &batch.behaviour, timing).run(reset, steps)?;
         self.adapter = Some(adapter).filter(|_| judgement.verdict != Verdict::Error);
         Some(judgement)

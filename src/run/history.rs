@@ -153,7 +153,7 @@ impl Inquiry<'_> {
             (input.sent_after..=input.answered_after).contains(&at.outputs) && !self.is_overdue(at, input.when.earliest)
         });
         let Some(input) = input else { return Vec::new() };
-        let moves = self.behaviour.moves(&at.state, &Cue::of(&input.step));
+        let moves = self.behaviour.moves_for(&at.state, &input.step, false);
         let at = Situation { inputs: at.inputs + 1, ..at.clone() };
         match (input.refused, moves.is_empty()) {
             (true, true) => vec![at],

@@ -3,6 +3,7 @@
 //! A [`Campaign`] hands tests to adapters. A test that goes as written passes without a look at the model. When it does
 //! not, the model decides between a failure and a path that was merely another one.
 
+mod activity;
 mod acts;
 mod adapter;
 mod behaviour;

@@ -20,6 +20,8 @@ use crate::syntax::Quoted;
 
 const HELP: &str = "\
 NAME or NAME(VALUE, ...)  send an input; put quotes round a name that is also a command
+NAME given GUARD; ...     in an activity, do an action and bring informal guards about
+set NAME = VALUE          give an activity's input a value, before its first action
 timeout NAME              let a running timer expire now
 reset                     go back to the start
 help                      show this
@@ -86,6 +88,7 @@ fn obey(simulator: &mut Simulator, line: &str) -> Result<Vec<Arc<Step>>, String>
         "" => return Ok(Vec::new()),
         "help" | "?" => return Err(HELP.to_owned()),
         "reset" => return Ok(simulator.reset()),
+        _ if simulator.behaviour.subject.model.activity().is_some() => return act(simulator, line),
         _ => match line.strip_prefix("timeout ") {
             Some(timer) => Cue::Timeout(timer.trim().trim_matches('"').into()),
             None => read_input(simulator, line)?,
@@ -96,6 +99,20 @@ fn obey(simulator: &mut Simulator, line: &str) -> Result<Vec<Arc<Step>>, String>
         (_, Cue::Timeout(timer)) => Err(format!("`{}` cannot expire now", Plain(&timer))),
         (_, cue) => Err(simulator.fault(&cue).unwrap_or_else(|| "refused".to_owned())),
     }
+}
+
+fn act(simulator: &mut Simulator, line: &str) -> Result<Vec<Arc<Step>>, String> {
+    if let Some((name, value)) = line.strip_prefix("set ").and_then(|rest| rest.split_once('=')) {
+        let inputs = read_values(value).into_iter().map(|value| (name.trim().into(), value)).collect();
+        simulator.state = simulator.behaviour.with_inputs(&simulator.state, &inputs)?;
+        return Ok(Vec::new());
+    }
+    let (call, guards) =
+        line.rsplit_once(" given ").filter(|_| read_input(simulator, line).is_err()).unwrap_or((line, ""));
+    let given = guards.split(';').map(|guard| guard.trim().trim_matches('"')).filter(|guard| !guard.is_empty());
+    let Cue::Input(action, args) = read_input(simulator, call.trim())? else { return Ok(Vec::new()) };
+    let step = Step { action: Some(action), args, given: given.map(Into::into).collect(), ..Step::default() };
+    Ok(vec![simulator.act(&step)?.ok_or("refused")?])
 }
 
 fn read_input(simulator: &Simulator, line: &str) -> Result<Cue, String> {

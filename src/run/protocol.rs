@@ -44,6 +44,9 @@ pub struct Reset<'a> {
     pub test: SmolStr,
     pub features: Cow<'a, [SmolStr]>,
     pub worker: usize,
+    /// An activity's.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub inputs: BTreeMap<SmolStr, Value>,
 }
 
 /// An output, and the gate that it came through if the adapter says so.

@@ -72,6 +72,11 @@ impl<'a> Simulator<'a> {
         Some(self.arrive(way))
     }
 
+    /// Takes an activity's action, unless it is refused.
+    pub(super) fn act(&mut self, step: &Step) -> Result<Option<Arc<Step>>, String> {
+        Ok(self.behaviour.act(&self.state, step, false)?.into_iter().next().map(|way| self.arrive(way)))
+    }
+
     pub(super) fn arrive(&mut self, way: Move) -> Arc<Step> {
         let timers = self.behaviour.timers(&way.to, self.scale).into_iter().map(|(timer, range)| {
             let kept = self.timers.iter().find(|(other, _)| *other == timer && !way.step.starts.contains(&timer));
@@ -173,13 +178,24 @@ impl Server<'_> {
                 if !self.is_fixed && self.features.as_deref() != Some(&reset.features) {
                     self.become_product(reset.features.into_owned())?;
                 }
-                Ok((Answer::Outputs(Vec::new()), self.reset()))
+                let steps = self.reset();
+                self.simulator.state = self.simulator.behaviour.with_inputs(&self.simulator.state, &reset.inputs)?;
+                Ok((Answer::Outputs(Vec::new()), steps))
             }
             _ if !self.is_fixed && self.features.is_none() => {
                 Err("there is no product yet: send a reset with features, or give `--product`".to_owned())
             }
             request if let Some(follower) = &mut self.follower => {
                 Ok((follower.answer(&request, &self.simulator.behaviour)?, Vec::new()))
+            }
+            Request::Action { action, args, given, .. }
+                if self.simulator.behaviour.subject.model.activity().is_some() =>
+            {
+                let step = Step { action: Some(action), args: args.into(), given: given.into(), ..Step::default() };
+                Ok((
+                    self.simulator.act(&step)?.map_or(Answer::Refused, |it| Answer::Outputs(emissions(&it))),
+                    Vec::new(),
+                ))
             }
             Request::Action { action, args, gate, .. } => {
                 let is_entity = self.simulator.behaviour.subject.model.has_dialogues();

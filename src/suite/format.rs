@@ -190,6 +190,12 @@ pub struct Step {
     /// On a test's first step, the value of each of an activity's inputs.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub inputs: BTreeMap<SmolStr, serde_json::Value>,
+    /// In an activity, the action's node. Inside a call its name starts with the call's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node: Option<SmolStr>,
+    /// The names of the action's arguments.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parameters: Vec<SmolStr>,
     /// The action's swimlane.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<SmolStr>,

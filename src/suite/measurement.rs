@@ -21,6 +21,9 @@ pub struct Measurement {
     /// Not worked out for `complete`.
     #[serde(flatten)]
     pub selection: Option<Selection>,
+    /// Only for an activity.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub validation: Option<super::Validation>,
 }
 
 /// What is enough of the valid tests, and of the products.

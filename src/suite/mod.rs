@@ -17,6 +17,7 @@ pub mod results;
 mod saved;
 mod scenario;
 mod summary;
+mod validation;
 
 pub use act::{Act, Argument, Assertion, Message};
 pub use diff::{Change, Changes, Diff, Side};
@@ -38,3 +39,4 @@ pub use requirements::{Requirement, Requirements};
 pub use saved::{read_products, read_results, read_suites, read_tests};
 pub use scenario::{Scenarios, action};
 pub use summary::{counted, measure, percentage, rounded};
+pub use validation::{JudgedNode, JudgedScenario, Validation};

@@ -90,6 +90,19 @@ impl<'a> Scenarios<'a> {
     }
 }
 
+impl Step {
+    /// What the tester of an activity must see to at this step: `input = value`, and the informal guards.
+    pub fn circumstances(&self) -> impl Iterator<Item = String> {
+        let inputs = self.inputs.iter().map(|(name, value)| format!("{name} = {value}"));
+        inputs.chain(self.given.iter().map(ToString::to_string))
+    }
+
+    /// Each as `parameter = value`.
+    pub fn named_args(&self) -> impl Iterator<Item = String> {
+        self.parameters.iter().zip(&self.args).map(|(name, value)| format!("{name} = {value}"))
+    }
+}
+
 /// A node, and the calls that it is inside.
 fn calls_around(activity: &Activity, node: PlaceId) -> impl Iterator<Item = PlaceId> {
     std::iter::successors(Some(node), |&node| activity.nodes[node].caller)
@@ -105,6 +118,8 @@ pub fn action(model: &Model, flow: RuleId, step: Step, values: &mut impl Iterato
         action: Some(node.name.clone()),
         args,
         expect: node.outputs.iter().map(output).collect(),
+        node: Some(model.places[id].name.clone()),
+        parameters: activity.parameters(model, id).map(SmolStr::from).collect(),
         by: node.lane.clone(),
         takes: node.pins.taken.clone(),
         gives: node.pins.given.clone(),

@@ -2,6 +2,7 @@
 
 #![expect(clippy::disallowed_methods)]
 
+mod activities;
 mod analysis;
 mod bad_input;
 mod building;

@@ -2,6 +2,7 @@
 //!
 //! Each notation has one function that makes a [`Drawing`], and DOT, SVG and the HTML page render any of them.
 
+mod activity;
 mod machine;
 mod net;
 mod painter;
@@ -10,6 +11,7 @@ mod states;
 use cranelift_entity::PrimaryMap;
 use smol_str::SmolStr;
 
+pub use activity::{draw_levels, draw_verdicts};
 pub use painter::{Footprints, Paint, Painter};
 pub use states::draw_states;
 
@@ -27,6 +29,7 @@ pub fn draw_model(subject: Subject, paint: Paint) -> Drawing {
     let painter = Painter::new(subject, paint);
     match subject.model.net() {
         Some(net) => net::draw(&painter, net),
+        None if let Some(activity) = subject.model.activity() => activity::draw(&painter, activity),
         None => machine::draw(&painter),
     }
 }

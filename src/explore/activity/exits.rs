@@ -5,7 +5,7 @@ use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
 use super::game::Turn;
-use super::position::{Event, Halt, Pairing, Snag, Spot, Token};
+use super::position::{Event, Halt, Pairing, Past, Snag, Spot, Token};
 use crate::ir::activity::{Activity, NodeKind};
 use crate::ir::{PlaceId, RuleId};
 use crate::logic::data::Value;
@@ -27,9 +27,15 @@ impl Turn<'_, '_> {
             }
             Spot::On(_) | Spot::Ended(_) => return Err(Halt::Impossible),
         };
+        if matches!(spot, Spot::Joined(_) | Spot::Waiting(_) | Spot::Calling(_)) {
+            self.end_pairing(index);
+        }
         let exits = if matches!(spot, Spot::Starting(_)) { &node.starts } else { &node.exits };
         let taken = if exits.is_empty() { Vec::new() } else { self.take_exits(index, id, exits)? };
         self.events.extend(came_by.into_iter().cartesian_product(&taken).map(|(came, &goes)| Event::Pair(came, goes)));
+        if self.rules.pairs_decisions && taken.len() > 1 {
+            self.position.pairings.get_or_insert_default();
+        }
         let past = self.position.tokens[index].past.clone();
         let tokens = taken.into_iter().map(|flow| Token { spot: Spot::On(flow), past: past.clone() });
         self.position.tokens.splice(index..=index, tokens);
@@ -117,26 +123,29 @@ impl Turn<'_, '_> {
         if can_fail { self.guard(id, false) } else { Err(Halt::Impossible) }
     }
 
-    /// How many paired decisions the token has behind it, if this is one.
-    fn level(&mut self, index: usize, alternatives: &[RuleId]) -> Option<usize> {
-        if !self.rules.pairs_decisions {
-            return None;
-        }
+    /// Pairing lasts from a fork until its branches are one again.
+    fn end_pairing(&mut self, index: usize) {
         let is_branch = |spot: &Spot| !matches!(spot, Spot::Calling(_) | Spot::Ended(_));
-        let is_alone = self.position.spots().filter(is_branch).nth(1).is_none();
-        let token = &mut self.position.tokens[index];
-        let mut past = token.past.as_deref().cloned().unwrap_or_default();
-        if is_alone {
-            past.decisions = 0;
-            (token.past, self.position.pairings) = (past.shared(), Vec::new());
-            return None;
+        if self.position.pairings.is_some()
+            && self.position.spots().filter(is_branch).count()
+                <= usize::from(is_branch(&self.position.tokens[index].spot))
+        {
+            let token = &mut self.position.tokens[index];
+            token.past = Past { decisions: 0, ..token.past.as_deref().cloned().unwrap_or_default() }.shared();
+            self.position.pairings = None;
         }
-        (alternatives.len() > 1 && !repeats(self.activity, alternatives)).then_some(past.decisions)
+    }
+
+    /// How many paired decisions the token has behind it, if this is one.
+    fn level(&self, index: usize, alternatives: &[RuleId]) -> Option<usize> {
+        let is_paired =
+            self.position.pairings.is_some() && alternatives.len() > 1 && !repeats(self.activity, alternatives);
+        is_paired.then(|| self.position.tokens[index].past.as_ref().map_or(0, |past| past.decisions))
     }
 
     /// The numbers of the alternatives that may be taken. Of paired decisions, one with fewer exits repeats its last.
-    fn options(&mut self, index: usize, alternatives: &[RuleId]) -> Vec<usize> {
-        let pairing = self.level(index, alternatives).and_then(|level| self.position.pairings.get(level));
+    fn options(&self, index: usize, alternatives: &[RuleId]) -> Vec<usize> {
+        let pairing = self.level(index, alternatives).and_then(|level| self.position.pairings.as_ref()?.get(level));
         let Some(&Pairing { exit, or_later }) = pairing else { return (0..alternatives.len()).collect() };
         let first = exit.min(alternatives.len() - 1);
         (first..if or_later { alternatives.len() } else { first + 1 }).collect()
@@ -144,7 +153,7 @@ impl Turn<'_, '_> {
 
     fn pair(&mut self, index: usize, alternatives: &[RuleId], exit: usize) {
         let Some(level) = self.level(index, alternatives) else { return };
-        let (pairings, is_last) = (&mut self.position.pairings, exit + 1 == alternatives.len());
+        let (pairings, is_last) = (self.position.pairings.get_or_insert_default(), exit + 1 == alternatives.len());
         pairings.resize(pairings.len().max(level + 1), Pairing { exit: 0, or_later: true });
         if pairings[level].or_later {
             pairings[level] = Pairing { exit: exit.max(pairings[level].exit), or_later: is_last };

@@ -142,16 +142,17 @@ impl<'a> Follower<'a> {
     }
 
     pub(super) fn pass(&mut self, trails: &[Trail], Guard(flows, holds): &Guard) -> Vec<Trail> {
-        if *holds {
-            return self.seek(trails, Aim::Take(flows));
-        }
-        // One `else` denies all its siblings at once.
-        let is_denied = |trail: &Trail| {
-            let mut latest = trail.events.iter().rev().take_while(|event| !matches!(event, Event::Leaving(_)));
-            latest.any(|event| matches!(event, Event::Declined(flow) if flows.contains(flow)))
+        // One move can settle several guards: a fork's, or all those that an `else` denies.
+        let is_settled = |event: &Event| match *event {
+            Event::Took(flow) => *holds && flows.contains(&flow) && !self.game.activity.flows[flow].is_alternative,
+            Event::Declined(flow) => !*holds && flows.contains(&flow),
+            _ => false,
         };
-        let already = trails.iter().filter(|trail| is_denied(trail)).cloned().collect_vec();
-        [already, self.seek(trails, Aim::Decline(flows))].concat()
+        let has_settled = |trail: &&Trail| {
+            trail.events.iter().rev().take_while(|event| !matches!(event, Event::Leaving(_))).any(is_settled)
+        };
+        let already = trails.iter().filter(has_settled).cloned().collect_vec();
+        [already, self.seek(trails, if *holds { Aim::Take(flows) } else { Aim::Decline(flows) })].concat()
     }
 
     /// Enters a node by one of some flows, and passes guards in their order. The first few may come before the node.

@@ -5,148 +5,65 @@
 //! as if the step had been due.
 
 use itertools::Itertools;
-use serde::Serialize;
 use smol_str::SmolStr;
 
+use super::aspects::unpacked;
 use super::chart::Chart;
 use super::follow::{Follower, Guard, Line, Names, Trail};
 use super::position::{Event, Halt, Position, Snag};
+use super::verdict::{AspectKind, Judged, Replayed, Verdict};
 use super::walks::to_the_end;
 use crate::explore::EdgeId;
-use crate::ir::activity::{Activity, Node};
+use crate::ir::activity::Activity;
 use crate::ir::{PlaceId, RuleId};
 use crate::logic::Condition;
 use crate::logic::data::Value;
 use crate::source::closest;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    Right,
-    /// The activity has too many ways to tell.
-    Unexamined,
-    /// It is in the diagram, but cannot come here.
-    OrderFault,
-    /// It is not in the diagram.
-    CoverageFault,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Judged {
-    pub step: SmolStr,
-    pub verdict: Verdict,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub aspects: Vec<Aspect>,
-    /// The node that it names.
-    #[serde(skip)]
-    pub node: Option<PlaceId>,
-}
-
-/// Something that a step says beside its name.
-#[derive(Clone, Debug, Serialize)]
-pub struct Aspect {
-    pub kind: AspectKind,
-    pub name: SmolStr,
-    pub verdict: Verdict,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum AspectKind {
-    In,
-    Out,
-    Guard,
-    Output,
-}
-
-#[derive(Clone, Debug)]
-pub struct Replayed {
-    pub steps: Vec<Judged>,
-    /// Whether the activity can be over after its last step.
-    pub is_complete: bool,
-    /// The paths that it may take, each with its products. There are none if a step is not right.
-    pub runs: Vec<(Vec<EdgeId>, Condition)>,
-    /// The flows that it takes, apart from those into a step that is out of order.
-    pub flows: Vec<RuleId>,
-}
-
-impl Judged {
-    /// Keeps the first reason for the worst verdict.
-    fn fault(&mut self, verdict: Verdict, reason: String) {
-        if verdict > self.verdict {
-            (self.verdict, self.reason) = (verdict, Some(reason));
-        }
-    }
-
-    fn aspect(&mut self, kind: AspectKind, name: &SmolStr, objection: Option<String>) {
-        let verdict = if objection.is_some() { Verdict::CoverageFault } else { Verdict::Right };
-        self.aspects.push(Aspect { kind, name: name.clone(), verdict });
-        objection.into_iter().for_each(|reason| self.fault(verdict, reason));
-    }
-}
 
 pub fn replay(chart: &mut Chart, names: &Names, lines: &[Line]) -> Replayed {
     let (model, activity) = (chart.model, chart.game.activity);
     let trails = vec![Trail { position: Position::initial(model), events: Vec::new() }];
     let mut judge =
         Judge { follower: Follower::new(model, activity, None), activity, chart, names, trails, forced: Vec::new() };
+    // Positions mean something only to the game that made them, and the chart goes on from these.
+    std::mem::swap(&mut judge.follower.game, &mut judge.chart.game);
     let steps = lines.iter().map(|line| judge.step(&unpacked(line, names))).collect_vec();
     let ended = judge.follower.finish(&judge.trails);
     let ended = judge.possible(ended);
-    let (is_complete, Judge { trails, forced, .. }) = (!ended.is_empty(), judge);
+    judge.chart.game = judge.follower.game;
+    judge.chart.game.is_partial = false;
+    let (is_complete, trails, forced) = (!ended.is_empty(), judge.trails, judge.forced);
     let trails = if is_complete { ended } else { trails };
     let entered = |event: &Event| if let Event::Entered(flow) = event { Some(*flow) } else { None };
     let mut flows = trails.iter().take(1).flat_map(|trail| &trail.events).filter_map(entered).collect_vec();
     forced.iter().for_each(|flow| _ = flows.iter().position(|other| other == flow).map(|at| flows.remove(at)));
     let is_right = steps.iter().all(|step| step.verdict == Verdict::Right);
-    let runs = trails.into_iter().take_while(|_| is_right).map(|trail| draw(chart, trail, is_complete)).collect();
-    Replayed { steps, is_complete, runs, flows }
+    let drawn = trails.into_iter().take_while(|_| is_right).map(|trail| draw(chart, trail, is_complete));
+    let (runs, whole): (Vec<_>, Vec<_>) = drawn.unzip();
+    Replayed { steps, is_complete, runs, whole: whole.into_iter().flatten().collect(), flows }
 }
 
 /// A trail that stops short is drawn with a way on to the end, for a suite that keeps it.
-fn draw(chart: &mut Chart, Trail { position, mut events }: Trail, is_complete: bool) -> (Vec<EdgeId>, Condition) {
+fn draw(
+    chart: &mut Chart,
+    Trail { position, mut events }: Trail,
+    is_complete: bool,
+) -> ((Vec<EdgeId>, Condition), Option<Vec<EdgeId>>) {
     let (own, length) = (chart.condition_of(&events), events.iter().filter_map(Event::arrival).count());
     let condition = chart.conditions.and([own, chart.graph.condition]);
     let wanted = chart.conditions.and([condition, chart.wanted.within]);
     let product = if is_complete { None } else { chart.product(wanted).model() };
     let rest = product.and_then(|product| to_the_end(chart, position, product));
     let is_whole = is_complete || rest.map(|rest| events.extend(rest)).is_some();
-    let mut path = chart.draw_run(&events, is_whole);
-    path.truncate(length);
-    (path, condition)
+    let path = chart.draw_run(&events, is_whole);
+    ((path[..length].to_vec(), condition), is_whole.then_some(path))
 }
 
-/// A field of a traces file may say more than a name: `[guard]`, `Node [guard]`, `Node(Pin) / Pin, output`.
-fn unpacked(line: &Line, names: &Names) -> Line {
-    let is_known = |name: &str| names.nodes.contains_key(name) || names.guards.contains_key(name);
-    let list = |text: &str| text.split(',').map(|word| SmolStr::from(word.trim())).collect_vec();
-    let (mut line, whole) = (line.clone(), line.name.clone().unwrap_or_default());
-    let mut name = whole.as_str();
-    if let Some((before, guard)) = name.strip_suffix(']').and_then(|it| it.split_once('[')).filter(|_| !is_known(name))
-    {
-        name = if before.is_empty() { guard } else { before.trim() };
-        line.aspects.given.extend((!before.is_empty()).then(|| guard.into()));
-    }
-    if let Some((before, results)) = name.split_once('/').filter(|_| !is_known(name)) {
-        (name, line.results) = (before.trim(), Some(list(results)));
-    }
-    if let Some((before, inside)) = name.strip_suffix(')').and_then(|it| it.split_once('(')).filter(|_| !is_known(name))
-    {
-        let words = list(inside).into_iter().map(|word| serde_json::from_str(&word).map_err(|_| word));
-        let (values, pins): (Vec<serde_json::Value>, Vec<_>) = words.partition_result();
-        (name, line.values, line.aspects.pins.taken) =
-            (before.trim(), vec![values.iter().map(Value::from_json).collect()], pins);
-    }
-    Line { name: line.name.is_some().then(|| name.into()), ..line }
-}
-
-struct Judge<'j, 'a> {
+pub struct Judge<'j, 'a> {
     follower: Follower<'a>,
-    activity: &'a Activity,
+    pub activity: &'a Activity,
     chart: &'j mut Chart<'a>,
-    names: &'j Names<'j>,
+    pub names: &'j Names<'j>,
     trails: Vec<Trail>,
     /// The flows that were given a token, to go on after a fault.
     forced: Vec<RuleId>,
@@ -217,33 +134,6 @@ impl Judge<'_, '_> {
         }
     }
 
-    /// The guards that a step names, and those that say exactly the same with the flows that a saved suite remembers.
-    fn guards(&self, line: &Line, judged: &mut Judged) -> (Vec<Guard>, Option<Vec<Guard>>) {
-        let (mut named, flows) = (Vec::new(), &self.activity.flows);
-        for text in &line.aspects.given {
-            named.extend(self.names.guards.get(text).cloned());
-            let objection = (!self.names.guards.contains_key(text)).then(|| format!("no flow has the guard `{text}`"));
-            judged.aspect(AspectKind::Guard, text, objection);
-        }
-        let remembered = line.via.iter().chain(&line.aspects.flows).map(|name| self.names.flows.get(&**name).copied());
-        let remembered = remembered.collect::<Option<Vec<_>>>().filter(|_| !line.aspects.flows.is_empty());
-        let is_among = |Guard(own, holds): &Guard, all: &[RuleId]| {
-            own.iter().any(|&flow| {
-                if *holds {
-                    all.contains(&flow)
-                } else {
-                    self.activity.siblings(flow).iter().any(|it| all.contains(it))
-                }
-            })
-        };
-        let exact = remembered.filter(|all| named.iter().all(|guard| is_among(guard, all))).map(|all| {
-            let choices = all.into_iter().skip(usize::from(line.via.is_some()));
-            let choices = choices.filter(|&flow| flows[flow].is_alternative && self.activity.siblings(flow).len() > 1);
-            choices.map(|flow| Guard(vec![flow], true)).collect()
-        });
-        (named, exact)
-    }
-
     fn node(&mut self, line: &Line, nodes: &[PlaceId], judged: &mut Judged) {
         let (activity, node) = (self.activity, &self.activity.nodes[nodes[0]]);
         let entries = nodes.iter().flat_map(|&node| activity.nodes[node].entries.iter().copied()).collect_vec();
@@ -285,87 +175,6 @@ impl Judge<'_, '_> {
         judged.node = entered.map(|flow| activity.flows[flow].to);
     }
 
-    /// Judges the pins into a node, and gives a value or none for each of its parameters.
-    fn arguments(&self, line: &Line, id: PlaceId, judged: &mut Judged) -> Vec<Option<Value>> {
-        let (node, given) = (&self.activity.nodes[id], line.values.first().map_or(&[][..], Vec::as_slice));
-        let pins =
-            [(AspectKind::In, &line.aspects.pins.taken, "takes"), (AspectKind::Out, &line.aspects.pins.given, "gives")];
-        for (kind, name, verb) in
-            pins.iter().flat_map(|&(kind, names, verb)| names.iter().map(move |it| (kind, it, verb)))
-        {
-            judged.aspect(
-                kind,
-                name,
-                (!self.has_pin(node, kind, name)).then(|| format!("`{}` {verb} no `{name}`", node.name)),
-            );
-        }
-        let types = self.activity.asked(id).filter(|_| node.action.is_some()).map(|(_, of)| of).collect_vec();
-        if !given.is_empty() && given.len() != types.len() {
-            judged.fault(Verdict::CoverageFault, format!("`{}` has {} parameters", node.name, types.len()));
-            return vec![None; types.len()];
-        }
-        let value = |(index, of): (usize, &crate::logic::data::Type)| {
-            let (fits, misfit) =
-                given.get(index).cloned().flatten().into_iter().partition::<Vec<_>, _>(|it| of.contains(it));
-            misfit.iter().for_each(|value| judged.fault(Verdict::CoverageFault, format!("{value} is no `{of}`")));
-            fits.into_iter().next()
-        };
-        types.into_iter().enumerate().map(value).collect()
-    }
-
-    /// An object on a flow into a node, or out of it, is as good as one on a pin.
-    fn has_pin(&self, node: &Node, kind: AspectKind, name: &SmolStr) -> bool {
-        let flows = &self.activity.flows;
-        let is_it = |other: PlaceId| {
-            self.activity.nodes[other].kind == crate::ir::activity::NodeKind::Object
-                && self.activity.nodes[other].name == *name
-        };
-        match kind {
-            AspectKind::In => {
-                node.pins.taken.contains(name) || node.entries.iter().any(|&flow| is_it(flows[flow].from))
-            }
-            _ => node.pins.given.contains(name) || node.exits.iter().any(|&flow| is_it(flows[flow].to)),
-        }
-    }
-
-    /// Judges what follows the slash. Adds the values of the outputs, and gives the guards.
-    fn results(
-        &self,
-        line: &Line,
-        nodes: &[PlaceId],
-        values: &mut Vec<Option<Value>>,
-        judged: &mut Judged,
-    ) -> Vec<Guard> {
-        let (node, mut guards, mut outputs) = (&self.activity.nodes[nodes[0]], Vec::new(), Vec::new());
-        let Some(results) = &line.results else { return guards };
-        for (name, index) in results.iter().zip(1..) {
-            let own = self.names.guards.get(name).map(|Guard(flows, holds)| {
-                let is_own = |&flow: &RuleId| node.action.is_some() || nodes.contains(&self.activity.flows[flow].from);
-                Guard(flows.iter().copied().filter(is_own).collect(), *holds)
-            });
-            if node.outputs.iter().any(|(output, _)| output == name) {
-                outputs.push((name, line.values.get(index).cloned().unwrap_or_default()));
-                judged.aspect(AspectKind::Output, name, None);
-            } else if let Some(guard) = own.filter(|guard| !guard.0.is_empty()) {
-                guards.push(guard);
-                judged.aspect(AspectKind::Guard, name, None);
-            } else {
-                let objection = format!("`{}` has no output, pin or guard `{name}`", node.name);
-                judged.aspect(AspectKind::Out, name, (!self.has_pin(node, AspectKind::Out, name)).then_some(objection));
-            }
-        }
-        if outputs.iter().map(|(name, _)| *name).eq(node.outputs.iter().map(|(name, _)| name)) {
-            let shown = outputs.into_iter().zip(&node.outputs);
-            values.extend(
-                shown.flat_map(|((_, given), &(_, count))| given.into_iter().pad_using(count, |_| None).take(count)),
-            );
-        } else if results.is_empty() || !outputs.is_empty() {
-            let all = node.outputs.iter().map(|(name, _)| format!("`{name}`")).join(", ");
-            judged.fault(Verdict::CoverageFault, format!("`{}` gives {all}", node.name));
-        }
-        guards
-    }
-
     /// Says why no token gets to any of some flows.
     fn misplaced(&mut self, judged: &mut Judged, flows: &[RuleId]) {
         const MOST_LISTED: usize = 6;
@@ -380,6 +189,7 @@ impl Judge<'_, '_> {
         let next = self.follower.next_actions(&self.trails);
         let listed =
             next.iter().take(MOST_LISTED).map(|&node| format!("`{}`", activity.nodes[node].name)).unique().join(" or ");
+        let listed = if next.len() > MOST_LISTED { listed + " or another" } else { listed };
         let reason = match barred {
             _ if halts.contains(&Halt::Impossible) => "no product that has the steps before it has this one".to_owned(),
             _ if halts.iter().any(|halt| matches!(halt, Halt::Snag(Snag::Wrong(_)))) => {

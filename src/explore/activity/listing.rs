@@ -59,7 +59,7 @@ pub struct Listed {
 pub fn rules_of(criterion: Criterion) -> Option<(u32, Orders)> {
     match criterion {
         Criterion::Scenarios => Some((2, Orders::One)),
-        Criterion::SimplePaths => Some((1, Orders::One)),
+        Criterion::SimplePaths | Criterion::Paths => Some((1, Orders::One)),
         Criterion::BasicPaths => Some((1, Orders::OfActions)),
         _ => None,
     }
@@ -82,7 +82,8 @@ impl Listed {
 
 pub fn list(chart: &mut Chart, criterion: Criterion) -> Option<Listed> {
     let ((bound, orders), settings) = (rules_of(criterion)?, chart.wanted.settings?);
-    let bound = settings.max_visits.filter(|_| criterion == Criterion::Scenarios).unwrap_or(bound);
+    let bound =
+        settings.max_visits.filter(|_| matches!(criterion, Criterion::Scenarios | Criterion::Paths)).unwrap_or(bound);
     let pairs_decisions = settings.decisions == Decisions::Paired;
     let (rules, initial) =
         (Rules { orders, bound: Some(bound), pairs_decisions, ..Rules::default() }, Position::initial(chart.model));

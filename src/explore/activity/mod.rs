@@ -4,6 +4,7 @@
 //! [`cases`] solves for them once the tests are chosen.
 
 mod algebra;
+mod aspects;
 mod boundaries;
 mod cases;
 mod chart;
@@ -11,11 +12,14 @@ mod exits;
 mod follow;
 mod game;
 mod judge;
+mod levels;
 mod listing;
+mod moves;
 mod position;
 mod reasons;
 mod seek;
 mod trace;
+mod verdict;
 mod walks;
 
 use std::sync::Arc;
@@ -27,10 +31,11 @@ pub use cases::{Case, Run, cases};
 use chart::{Chart, Space};
 pub use follow::{Follower, Line, Names, Trail};
 use game::{Orders, Rules};
-pub use judge::{Aspect, AspectKind, Judged, Replayed, Verdict};
+pub use levels::{Levels, Member};
 pub use listing::{List, Refuted};
 pub use position::{Event, Halt, Position, Snag};
 pub use reasons::{denial, describe};
+pub use verdict::{Aspect, AspectKind, Judged, Replayed, Verdict};
 
 use super::{EdgeId, Exploration, Graph, NodeId};
 use crate::check::{Criterion, WrittenStep};
@@ -88,8 +93,8 @@ pub(super) fn graph(model: &Model, activity: &Activity, conditions: &mut Conditi
         let lines: Vec<_> = script.steps.iter().map(Line::of).collect();
         if !chart.runs.replays.contains_key(&lines) {
             let replayed = judge::replay(&mut chart, &names, &lines);
-            for (list, (path, _)) in itertools::iproduct!(0..lists.len(), &replayed.runs) {
-                replayed.is_complete.then(|| lists[list].admit(activity, &chart.runs, path));
+            for list in &mut lists {
+                replayed.whole.iter().for_each(|path| list.admit(activity, &chart.runs, path));
             }
             chart.runs.replays.insert(lines, replayed);
         }

@@ -21,7 +21,8 @@ pub struct Position {
     /// Set once the guards on the way here contradict each other. Data then decides nothing more.
     pub is_refuted: bool,
     /// What the first, second and later decisions of parallel branches have taken, where they are paired.
-    pub pairings: Vec<Pairing>,
+    /// `None` outside a fork.
+    pub pairings: Option<Vec<Pairing>>,
 }
 
 /// The number of an exit. If it is `or_later`, that was the last one of each decision so far.
@@ -65,6 +66,12 @@ pub enum Spot {
     Ended(PlaceId),
 }
 
+impl Past {
+    pub fn shared(self) -> Option<Arc<Self>> {
+        (self != Self::default()).then(|| Arc::new(self))
+    }
+}
+
 impl Spot {
     /// The node that it is at, or on its way into.
     pub fn node(self, activity: &Activity) -> PlaceId {
@@ -98,8 +105,13 @@ impl Position {
             store: Store::new(model.variables.len()),
             latest: Some(Activity::initial()),
             is_refuted: false,
-            pairings: Vec::new(),
+            pairings: None,
         }
+    }
+
+    /// By variable, where it is known.
+    pub fn values(&self) -> impl Iterator<Item = Option<Value>> {
+        self.store.values.iter().map(|datum| datum.known().cloned())
     }
 
     pub fn spots(&self) -> impl Iterator<Item = Spot> {
@@ -127,7 +139,7 @@ impl Position {
     #[must_use]
     pub fn bare(&self) -> Self {
         let tokens = self.spots().map(|spot| Token { spot, past: None }).collect();
-        Self { tokens, pairings: Vec::new(), store: self.store.clone(), ..*self }
+        Self { tokens, pairings: None, store: self.store.clone(), ..*self }
     }
 }
 

@@ -104,7 +104,11 @@ fn contradiction<'f>(algebra: &mut Algebra, facts: &'f [Fact]) -> Vec<&'f Fact> 
             Some(last) if algebra.allows(&before, last) == Some(false) => {
                 let mut linked = algebra.linked(&mut before, last, |_| true);
                 linked.retain(|&other| other != last);
-                let blamed = minimal(linked, |rest| algebra.allows(rest, last) == Some(false));
+                // Most contradictions are between two facts, which is quick to find.
+                let rival = linked.iter().rfind(|&&other| algebra.allows(&[other], last) == Some(false));
+                let blamed = minimal(rival.map_or(linked.clone(), |&rival| vec![rival]), |rest| {
+                    algebra.allows(rest, last) == Some(false)
+                });
                 let earlier = blamed.into_iter().filter_map(|id| facts.iter().find(|it| it.truth.open() == Some(id)));
                 return earlier.chain([fact]).collect();
             }

@@ -3,9 +3,9 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use itertools::Itertools;
 
-use super::activity::NodeKind;
-use super::machine::Signatures;
-use super::{Machine, MachineId};
+use super::NodeKind;
+use crate::check::machine::Signatures;
+use crate::check::{Machine, MachineId};
 use crate::source::{Code, Diagnostic, Diagnostics, Span};
 
 /// The nodes and flows of one activity with all its calls, and how deep those may nest.
@@ -20,7 +20,7 @@ fn calls(machine: &Machine) -> impl Iterator<Item = (MachineId, Span)> {
 }
 
 /// Checks the calls, and makes each activity that is called a part of its caller.
-pub(super) fn link(machines: &mut Machines, diagnostics: &mut Diagnostics) {
+pub fn link(machines: &mut Machines, diagnostics: &mut Diagnostics) {
     let mut sizes = SecondaryMap::new();
     diagnostics.ok(machines.keys().try_for_each(|id| size(id, machines, &mut Vec::new(), &mut sizes).map(drop)));
     for (callee, _) in machines.values().flat_map(calls).collect_vec() {

@@ -2,9 +2,9 @@
 
 use smol_str::SmolStr;
 
-use super::activity::Pins;
-use super::typing::Typing;
-use super::{Machine, Pattern, WrittenStep};
+use super::Pins;
+use crate::check::typing::Typing;
+use crate::check::{Machine, Pattern, WrittenStep};
 use crate::logic::data::Value;
 use crate::source::{Code, Diagnostic};
 use crate::syntax::ast::{self, Argument, ExprKind, Message, StepKind};
@@ -21,7 +21,7 @@ pub struct Aspects {
 }
 
 impl Typing<'_, '_> {
-    pub(super) fn scenario_step(&mut self, step: &ast::Step, machine: &Machine) -> Option<WrittenStep> {
+    pub(in crate::check) fn scenario_step(&mut self, step: &ast::Step, machine: &Machine) -> Option<WrittenStep> {
         let StepKind::Input { input, expected } = &step.kind else {
             let error = Diagnostic::new(Code::WrongType, "an activity has no gates or timers");
             return self.refuse(error.label(step.span, "write the name of a node"));
@@ -51,7 +51,7 @@ impl Typing<'_, '_> {
         })
     }
 
-    fn known_pattern(&mut self, message: &Message, known: &super::machine::Signatures) -> Option<Pattern> {
+    fn known_pattern(&mut self, message: &Message, known: &crate::check::machine::Signatures) -> Option<Pattern> {
         if known.0.contains_key(&message.name.text) { self.pattern(message, "action", known) } else { Some(Vec::new()) }
     }
 }
