@@ -44,7 +44,7 @@ impl Judge<'_, '_> {
             judged.aspect(AspectKind::Guard, text, objection);
         }
         let remembered = line.via.iter().chain(&line.aspects.flows).map(|name| self.names.flows.get(&**name).copied());
-        let remembered = remembered.collect::<Option<Vec<_>>>().filter(|_| !line.aspects.flows.is_empty());
+        let remembered = remembered.collect::<Option<Vec<_>>>();
         let is_among = |Guard(own, holds): &Guard, all: &[RuleId]| {
             own.iter().any(|&flow| {
                 if *holds {

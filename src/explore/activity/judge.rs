@@ -96,7 +96,8 @@ impl Judge<'_, '_> {
         match (names.nodes.get(&*name), names.guards.get(&name)) {
             _ if line.refused => judged.fault(Verdict::CoverageFault, "an activity has no refusals".to_owned()),
             _ if line.name.is_none() => {
-                let guards = self.guards(line, &mut judged).0;
+                let (named, exact) = self.guards(line, &mut judged);
+                let guards = exact.filter(|exact| !exact.is_empty()).unwrap_or(named);
                 guards.iter().for_each(|guard| self.guard(guard, &mut judged));
             }
             (Some(nodes), _) => self.node(line, nodes, &mut judged),

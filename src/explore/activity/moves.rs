@@ -3,6 +3,7 @@
 //! No two nodes compete for a token, so the order of moves changes nothing but the values of variables that parallel
 //! branches race for. That is why one order can stand for all.
 
+use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
