@@ -19,6 +19,10 @@ pub fn write(drawing: &Drawing, out: &mut impl Write) -> io::Result<()> {
     for node in drawing.nodes.values() {
         writeln!(out, "  {} [{}{}];", Id(&node.key), node_attributes(node), colour(node.tone, node.shape))?;
     }
+    if drawing.groups.values().any(|group| group.kind == GroupKind::Lane) {
+        // Without this each lane is ranked by itself, and flows between lanes point every way.
+        writeln!(out, "  newrank=true;")?;
+    }
     let members = drawing.nodes.values().into_group_map_by(|node| node.group);
     for (id, lane) in drawing.groups.iter().filter(|(_, group)| group.kind == GroupKind::Lane) {
         let members = members.get(&Some(id)).into_iter().flatten().map(|node| Id(&node.key)).format(" ");

@@ -73,6 +73,9 @@ impl Space {
     }
 }
 
+/// An edge's source, what happens on it, and its target if that has a position.
+type EdgeKey = (NodeId, Arc<[Event]>, Option<NodeId>);
+
 pub struct Chart<'a> {
     pub model: &'a Model,
     pub wanted: &'a Exploration<'a>,
@@ -81,8 +84,7 @@ pub struct Chart<'a> {
     pub graph: Graph,
     pub runs: Runs,
     nodes: FxHashMap<Position, NodeId>,
-    /// By their source, what happens on them, and their target if that has a position.
-    edges: FxHashMap<(NodeId, Arc<[Event]>, Option<NodeId>), EdgeId>,
+    edges: FxHashMap<EdgeKey, EdgeId>,
     endings: FxHashSet<(NodeId, Condition)>,
     configurator: Option<Configurator>,
     possible: FxHashMap<Condition, bool>,

@@ -144,10 +144,9 @@ impl Judge<'_, '_> {
         guards.extend(self.results(line, nodes, &mut values, judged));
         judged.node = Some(nodes[0]);
         if nodes[0] == Activity::initial() {
-            let is_first = self.trails.iter().any(|trail| trail.events.is_empty());
-            is_first
-                .then_some(())
-                .unwrap_or_else(|| judged.fault(Verdict::OrderFault, "it can only come first".to_owned()));
+            if self.trails.iter().all(|trail| !trail.events.is_empty()) {
+                judged.fault(Verdict::OrderFault, "it can only come first".to_owned());
+            }
             return guards.iter().for_each(|guard| self.guard(guard, judged));
         }
         let via = line.via.as_ref().and_then(|via| self.names.flows.get(&**via)).filter(|via| entries.contains(via));
