@@ -184,7 +184,7 @@ fn scenarios(folder: &Folder, file: &str) -> Vec<String> {
 #[test]
 #[ignore = "needs the corpus"]
 fn activity_diagrams_give_their_scenarios_as_they_are_and_as_printed() {
-    // Counted by hand. In the other files, they are only required to be there.
+    // What the branches and loops of each diagram add up to. The other files only need to have some.
     let counts = [
         ("miwg-A.2.0.bpmn", 3),
         ("miwg-A.2.1.bpmn", 5),
