@@ -46,7 +46,7 @@ pub struct Marks {
 }
 
 /// What a transition does with data. Variables and timers are numbered within its machine.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct RuleData {
     /// It is taken only with arguments of these types.
     pub parameters: Vec<Type>,
@@ -84,7 +84,7 @@ impl RuleData {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Effect {
     /// `is_safe` if the types alone keep the value in the variable's range.
     Assign {

@@ -11,6 +11,7 @@ mod fmt;
 mod graph;
 mod import;
 mod lsp;
+mod mutate;
 mod products;
 mod progress;
 mod report;
@@ -45,6 +46,8 @@ enum Command {
     Products(products::Question),
     /// Measure and validate existing tests
     Cover(Box<cover::Arguments>),
+    /// Score a suite on faulty variants of its model, and find tests for the survivors
+    Mutate(Box<mutate::Arguments>),
     /// Count the states and steps of a model
     Explore(explore::Arguments),
     /// Draw a model or the features, as SVG or for Graphviz
@@ -100,6 +103,7 @@ pub fn main() -> ExitCode {
         Command::Build(arguments) => build::run(&arguments),
         Command::Products(question) => products::run(&question),
         Command::Cover(arguments) => cover::run(&arguments),
+        Command::Mutate(arguments) => mutate::run(&arguments),
         Command::Explore(arguments) => explore::run(&arguments),
         Command::Graph(arguments) => graph::run(&arguments),
         #[cfg(unix)]

@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::Args;
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -16,9 +16,11 @@ use super::progress::Progress;
 use super::settings::SettingFlags;
 use super::{Input, Outcome, Status, report};
 use crate::driver::{BuildRequest, Compiler, PlannedSuite, Project, RunRequest};
+use crate::generate::Walker;
 use crate::logic::Observer;
 use crate::run::{Batch, Behaviour, Campaign, Results, Shard, Timing, parse_duration, write_junit, write_result};
 use crate::source::closest;
+use crate::suite::results::TestResult;
 use crate::suite::{Product, Test};
 
 #[derive(Args)]
@@ -46,6 +48,9 @@ pub struct Arguments {
     /// Run only the Kth of N equal parts
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
+    /// In place of the suites' tests, take random walks on their products for so long
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, conflicts_with_all = ["test", "tests", "shard"])]
+    soak: Option<Duration>,
     /// Do not look for a shorter test after a failure
     #[arg(long)]
     no_shrink: bool,
@@ -99,10 +104,14 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let project = compiler.load(&arguments.input.file, arguments.input.features.as_deref());
     let mut project = report::finish(&mut compiler, project)?;
     let plan = compiler.plan(&mut project, &arguments.target.request());
+    let walkers = match arguments.soak.filter(|_| plan.is_some()) {
+        Some(_) => compiler.walkers(&mut project, &arguments.target.request().suites),
+        None => Some(Vec::new()),
+    };
     progress.clear();
-    let plan = report::finish(&mut compiler, plan)?;
+    let (plan, walkers) = report::finish(&mut compiler, plan.zip(walkers))?;
     check_test_names(&plan, &arguments.test)?;
-    if arguments.target.tests.is_none() {
+    if arguments.target.tests.is_none() && arguments.soak.is_none() {
         plan.iter().for_each(|planned| report::say(planned.built.suite.summary()));
     }
     let mut batches: Vec<_> = plan.iter().flat_map(|planned| batches(&project, planned, arguments)).collect();
@@ -126,7 +135,8 @@ pub fn run(arguments: &Arguments) -> Outcome {
         shrinks: !arguments.no_shrink,
         is_interrupted: &|| signalled.load(Ordering::Relaxed),
     };
-    conclude(&watch(&campaign, arguments.json), arguments)
+    let walkers: Vec<_> = plan.iter().zip(&walkers).flat_map(|(it, walker)| vec![walker; it.products.len()]).collect();
+    conclude(&watch(&campaign, arguments.soak.map(|time| (&walkers[..], time)), arguments.json), arguments)
 }
 
 fn check_test_names(plan: &[PlannedSuite], names: &[String]) -> Result<(), Status> {
@@ -156,18 +166,25 @@ fn batches<'a>(project: &'a Project, planned: &'a PlannedSuite, arguments: &Argu
 }
 
 /// Runs the tests, and shows each result as it comes. A reader that goes away does not stop them.
-fn watch(campaign: &Campaign, is_quiet: bool) -> Results {
+fn watch(campaign: &Campaign, soak: Option<(&[&Walker], Duration)>, is_quiet: bool) -> Results {
     let (progress, total, mut done) = (Progress::start(), campaign.count_tests() as u64, 0);
-    let shares_terminal = io::stdout().is_terminal();
-    let results = campaign.run(|result| {
+    let (shares_terminal, started) = (io::stdout().is_terminal(), Instant::now());
+    let on_result = |result: &TestResult| {
         let mut text = Vec::new();
         let mut show = || write_result(result, &mut text).and_then(|()| io::stdout().write_all(&text));
         if !is_quiet {
             _ = if shares_terminal { progress.aside(show) } else { show() };
         }
         done += 1;
-        progress.progress("running tests", done, total);
-    });
+        match soak {
+            Some((_, time)) => progress.progress("seconds of walking", started.elapsed().as_secs(), time.as_secs()),
+            None => progress.progress("running tests", done, total),
+        }
+    };
+    let results = match soak {
+        Some((walkers, time)) => campaign.soak(walkers, time, on_result),
+        None => campaign.run(on_result),
+    };
     progress.clear();
     results
 }

@@ -70,7 +70,7 @@ impl Compiler<'_> {
     }
 
     /// A suite's product, checked against the feature model as it is now.
-    fn listed(&mut self, project: &mut Project, product: &suite::Product) -> Option<Product> {
+    pub(super) fn listed(&mut self, project: &mut Project, product: &suite::Product) -> Option<Product> {
         let text = format!("{} {{ {} }}", product.name, product.features.iter().format(", "));
         let file = self.sources.add("a product of the suite", text);
         let located = |name: &str, at: usize| Name::new(name, Span::new(file, at..at + name.len()));

@@ -61,6 +61,53 @@ impl Script {
     }
 }
 
+impl<C: Chooser> Chooser for &mut C {
+    fn has(&mut self, condition: Condition) -> bool {
+        C::has(self, condition)
+    }
+
+    fn pick(&mut self, options: &[Condition]) -> Option<usize> {
+        C::pick(self, options)
+    }
+
+    fn given(&mut self, condition: Condition, values: &[Lit]) -> Condition {
+        C::given(self, condition, values)
+    }
+}
+
+/// Picks each of a product's rules in turn, over several runs of one step.
+pub struct EveryChoice<C> {
+    product: C,
+    script: Script,
+}
+
+impl<C: Chooser> EveryChoice<C> {
+    /// Every way in which `run` can go.
+    pub fn all<T>(product: C, mut run: impl FnMut(&mut Self) -> T) -> impl Iterator<Item = T> {
+        let (mut choice, mut is_open) = (Self { product, script: Script::default() }, true);
+        std::iter::from_fn(move || {
+            let outcome = is_open.then(|| run(&mut choice))?;
+            is_open = choice.script.advance();
+            Some(outcome)
+        })
+    }
+}
+
+impl<C: Chooser> Chooser for EveryChoice<C> {
+    fn has(&mut self, condition: Condition) -> bool {
+        self.product.has(condition)
+    }
+
+    fn pick(&mut self, options: &[Condition]) -> Option<usize> {
+        let open = (0..options.len()).filter(|&index| self.product.has(options[index]));
+        self.script.choose(&open.collect::<smallvec::SmallVec<[usize; 4]>>())
+    }
+
+    fn given(&mut self, condition: Condition, values: &[Lit]) -> Condition {
+        self.product.given(condition, values)
+    }
+}
+
 /// Gives every answer in turn, by running the same question again for each.
 pub struct Forks<'a> {
     conditions: &'a mut Conditions,

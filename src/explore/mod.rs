@@ -17,7 +17,7 @@ mod progress;
 mod step;
 mod unfold;
 
-pub use choice::{Chooser, Forks, InProduct, Script};
+pub use choice::{Chooser, EveryChoice, Forks, InProduct, Script};
 pub use dialogue::{Datum, Exchange};
 pub use graph::{Edge, EdgeId, Exploration, FaultySpot, Graph, MarkId, Node, NodeId, Purpose, Refusals, Values};
 pub use guards::is_safe;

@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 
-use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
@@ -138,9 +137,7 @@ impl<'a> Keeper<'a> {
                 let longer = [&path[..], &[edge]].concat();
                 let condition = graph.condition_of(&longer, self.conditions);
                 let earlier = seen.entry(graph.edges[edge].to).or_default();
-                let needs_less = |&other: &Condition| {
-                    self.conditions.conjuncts(other).all(|need| self.conditions.conjuncts(condition).contains(&need))
-                };
+                let needs_less = |&other: &Condition| self.conditions.asks_no_more(other, condition);
                 if !earlier.iter().any(needs_less) && self.satisfying(condition).is_some() {
                     earlier.push(condition);
                     queue.push_back(longer);

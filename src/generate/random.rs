@@ -13,12 +13,12 @@ use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
 use super::Job;
-use super::reach::{Distances, Visits};
-use super::usage::probabilities;
+use super::reach::{Distances, Router, Visits};
+use super::usage::{Usage, probabilities};
 use crate::check::Criterion;
-use crate::explore::{EdgeId, Graph};
+use crate::explore::{EdgeId, Exploration, Graph};
 use crate::goals::{Course, Goals, LegId, Limits, Listing, Move, Scope, Side};
-use crate::ir::{Model, RuleId};
+use crate::ir::RuleId;
 use crate::logic::{Assignment, Conditions, Configurator, Lit};
 use crate::source::{Code, Diagnostic};
 
@@ -32,26 +32,51 @@ pub struct Walker {
     course: Course,
     limits: Limits,
     shares: SecondaryMap<EdgeId, f64>,
+    pub seed: u64,
 }
 
 /// The legs that one product has, and its shortest ways to an end.
 pub struct Ground {
     open: FixedBitSet,
     to_end: Distances,
+    can_start: bool,
+}
+
+impl Ground {
+    pub fn has_tests(&self) -> bool {
+        self.can_start
+    }
 }
 
 impl Walker {
-    pub fn new(model: &Model, graph: Graph, scope: &Scope) -> Self {
+    /// For walks that go on past the initial state, and that leave races between timers alone.
+    pub fn endless(job: &Job, conditions: &mut Conditions) -> Result<Self, Box<Diagnostic>> {
+        let model = job.model;
+        if model.activity().is_some() {
+            let error = Diagnostic::new(Code::InvalidSetting, "an activity has no endless walks");
+            return Err(Box::new(error.label(model.span, "each test of this runs once from `initial` to its end")));
+        }
+        let graph = Graph::new(model, conditions, &Exploration { data: job.settings.data, ..job.exploration(&[]) });
+        let usage = Usage::new(job, &graph, conditions)?;
+        let mut scope = job.pruned(Scope::new(model, job.settings)?, usage.as_ref(), &graph);
+        scope.round_trips = false;
+        Ok(Self::new(job, graph.without_races(model).unwrap_or(graph), &scope))
+    }
+
+    fn new(job: &Job, graph: Graph, scope: &Scope) -> Self {
+        let (model, seed) = (job.model, job.settings.seed);
         let course = Course::new(&Goals::elements(model, &graph), scope, &[]);
-        Self { shares: probabilities(model, &graph), graph, course, limits: scope.limits }
+        Self { shares: probabilities(model, &graph), graph, course, limits: scope.limits, seed }
     }
 
     pub fn ground(&self, product: &Assignment, conditions: &Conditions) -> Ground {
         let (holds, legs) = (conditions.evaluate(std::slice::from_ref(product)), &self.course.legs);
         let mut open = FixedBitSet::with_capacity(legs.len());
         open.extend(legs.keys().filter(|&leg| holds(legs[leg].condition) != 0).map(LegId::index));
-        let to_end = Distances::new(&self.course, Course::start(), Side::Before, |leg| open.contains(leg.index()));
-        Ground { open, to_end }
+        let is_step = |leg: LegId| matches!(legs[leg].kind, Move::Step(edge) if self.shares[edge] > 0.0);
+        let router = Router::new(&self.course, &self.graph, self.limits, &open);
+        let can_start = legs.keys().any(|leg| is_step(leg) && router.is_near(leg));
+        Ground { to_end: router.to_end, open, can_start }
     }
 
     /// A test that wanders for `length` steps, if it can, and then takes a shortest way to an end.
@@ -111,7 +136,7 @@ pub fn listing(
         }
         given => given.to_vec(),
     };
-    let walker = Walker::new(job.model, graph.clone(), scope);
+    let walker = Walker::new(job, graph.clone(), scope);
     let grounds = products.iter().map(|product| walker.ground(product, conditions)).collect_vec();
     let (mut tests, mut idle) = (IndexMap::<Vec<EdgeId>, Vec<RuleId>, FxBuildHasher>::default(), 0);
     while tests.len() < count && idle < PATIENCE && !grounds.is_empty() && !job.observer.interrupted() {

@@ -205,6 +205,11 @@ impl Conditions {
         positive.negated_if(condition.is_negated())
     }
 
+    /// Whether every conjunct of `weaker` is one of `stronger`.
+    pub fn asks_no_more(&self, weaker: Condition, stronger: Condition) -> bool {
+        self.conjuncts(weaker).all(|need| self.conjuncts(stronger).any(|other| other == need))
+    }
+
     /// Whether a product satisfies a condition.
     pub fn holds(&self, condition: Condition, product: &Assignment) -> bool {
         self.holds_with(condition, &|var| product.is_on(var))

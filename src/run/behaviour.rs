@@ -14,10 +14,10 @@ use crate::check::timeout_of;
 use crate::emit::Subject;
 pub use crate::explore::State;
 use crate::explore::activity::Names;
-use crate::explore::{self, Chooser, Fault, InProduct, Script, Stepper, Stimulus};
+use crate::explore::{self, Chooser, EveryChoice, Fault, InProduct, Stepper, Stimulus};
 use crate::ir::{ActionId, Source};
+use crate::logic::Assignment;
 use crate::logic::data::Value;
-use crate::logic::{Assignment, Condition};
 use crate::source::Span;
 use crate::suite::{Output, Step, wait};
 
@@ -49,27 +49,6 @@ impl Cue {
 pub struct Move {
     pub step: Arc<Step>,
     pub to: State,
-}
-
-/// Picks each of a product's rules in turn, over several runs of one step.
-struct EveryChoice<'a> {
-    product: InProduct<'a>,
-    script: Script,
-}
-
-impl Chooser for EveryChoice<'_> {
-    fn given(&mut self, condition: Condition, values: &[crate::logic::Lit]) -> Condition {
-        self.product.given(condition, values)
-    }
-
-    fn has(&mut self, condition: Condition) -> bool {
-        self.product.has(condition)
-    }
-
-    fn pick(&mut self, options: &[Condition]) -> Option<usize> {
-        let open = options.iter().positions(|&option| self.product.has(option)).collect_vec();
-        self.script.choose(&open)
-    }
 }
 
 pub struct Behaviour<'a> {
@@ -106,6 +85,10 @@ impl<'a> Behaviour<'a> {
 
     pub(super) fn chooser(&self) -> InProduct<'_> {
         InProduct { product: &self.product, conditions: self.subject.conditions }
+    }
+
+    pub(super) fn product(&self) -> &Assignment {
+        &self.product
     }
 
     pub(super) fn initial(&self) -> State {
@@ -150,11 +133,8 @@ impl<'a> Behaviour<'a> {
         cue: &Cue,
     ) -> impl Iterator<Item = Result<Move, Fault>> + use<'s, 'a> {
         self.stimuli(state, cue).into_iter().flat_map(move |stimulus| {
-            let (mut choice, mut is_open) = (EveryChoice { product: self.chooser(), script: Script::default() }, true);
-            let outcomes = std::iter::from_fn(move || {
-                let step = is_open.then(|| self.stepper.step(state, &stimulus, &mut choice))?;
-                is_open = choice.script.advance();
-                Some(step.map(|step| self.spell(state, &stimulus, step)).transpose())
+            let outcomes = EveryChoice::all(self.chooser(), move |choice| {
+                self.stepper.step(state, &stimulus, choice).map(|step| self.spell(state, &stimulus, step)).transpose()
             });
             outcomes.flatten()
         })

@@ -77,8 +77,7 @@ impl Campaign<'_> {
     }
 
     /// Runs the tests, and tells `on_result` of each as soon as those before it are through.
-    pub fn run(&self, mut on_result: impl FnMut(&TestResult) + Send) -> Results {
-        let (started, planned) = (Instant::now(), self.count_tests());
+    pub fn run(&self, on_result: impl FnMut(&TestResult) + Send) -> Results {
         let tests = self.batches.iter().flat_map(|batch| {
             batch
                 .suite
@@ -88,7 +87,17 @@ impl Campaign<'_> {
                 .filter(|&(_, &chosen)| chosen)
                 .map(move |(test, _)| (batch, test))
         });
-        let queue = Mutex::new(tests.enumerate());
+        self.work_through(tests, Some(self.count_tests()), on_result)
+    }
+
+    /// `planned` is how many tests there are, if that is known.
+    pub(super) fn work_through<'t>(
+        &self,
+        tests: impl Iterator<Item = (&'t Batch<'t>, Cow<'t, Test>)> + Send,
+        planned: Option<usize>,
+        mut on_result: impl FnMut(&TestResult) + Send,
+    ) -> Results {
+        let (started, queue) = (Instant::now(), Mutex::new(tests.enumerate()));
         let finished = Mutex::new((Vec::new(), BTreeMap::new(), &mut on_result));
         let (failures, cannot_start) = (&AtomicUsize::new(0), &AtomicBool::new(false));
         let next = || {
@@ -110,7 +119,7 @@ impl Campaign<'_> {
             worker.adapter.into_iter().for_each(Adapter::dismiss);
         };
         std::thread::scope(|scope| {
-            for number in 1..self.jobs.min(planned) {
+            for number in 1..self.jobs.min(planned.unwrap_or(usize::MAX)) {
                 // If the system has no more threads, the other workers do this one's share.
                 _ = std::thread::Builder::new().stack_size(64 << 20).spawn_scoped(scope, move || work(number));
             }
@@ -119,6 +128,8 @@ impl Campaign<'_> {
         let (mut results, waiting, on_result) = finished.into_inner().unwrap_or_else(PoisonError::into_inner);
         results.extend(waiting.into_values().inspect(on_result));
         let products = self.batches.iter().map(|batch| &batch.product).unique_by(|product| &product.name);
+        // A soak test that is interrupted has not run for its time.
+        let planned = planned.unwrap_or(results.len() + usize::from((self.is_interrupted)()));
         let summary = Summary::of(&results, planned, started.elapsed().as_secs_f64());
         Results { summary, products: products.cloned().collect(), results }
     }

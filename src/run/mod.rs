@@ -18,6 +18,7 @@ mod prompt;
 mod protocol;
 mod shrink;
 mod simulator;
+mod soak;
 mod speaker;
 mod talk;
 mod text;

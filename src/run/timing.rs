@@ -45,7 +45,7 @@ impl Window {
 
 /// Reads `500ms`, `2s`, `1.5min`, or a number of seconds.
 pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
-    let units = [("ms", 0.001), ("s", 1.0), ("min", 60.0), ("", 1.0)];
+    let units = [("ms", 0.001), ("s", 1.0), ("min", 60.0), ("h", 3600.0), ("", 1.0)];
     let seconds =
         units.iter().find_map(|(unit, size)| Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * size));
     let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());

@@ -16,6 +16,7 @@ mod requirements;
 pub mod results;
 mod saved;
 mod scenario;
+mod score;
 mod summary;
 mod validation;
 
@@ -36,7 +37,8 @@ pub use net::firing;
 pub use replay::{Replay, Steps, wait};
 pub use report::{Cell, Judged, Report, RequirementRow, Run, Standing};
 pub use requirements::{Requirement, Requirements};
-pub use saved::{read_products, read_results, read_suites, read_tests};
+pub use saved::{is_json, read_products, read_results, read_suites, read_tests, suites_for};
 pub use scenario::{Scenarios, action};
+pub use score::{Operator, OperatorScore, Score, SurvivingMutant};
 pub use summary::{counted, measure, percentage, rounded};
 pub use validation::{JudgedNode, JudgedScenario, Validation};

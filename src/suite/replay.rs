@@ -102,10 +102,22 @@ impl<'a> Steps<'a> {
         Self { model, graph, known: SecondaryMap::new(), offered: OnceCell::new() }
     }
 
+    /// Whether an edge is a refusal for which silence is as good.
+    pub fn is_unspecified(&self, edge: &Edge) -> bool {
+        let (model, graph) = (self.model, self.graph);
+        let is_offered = |&place: &PlaceId| self.offered.get_or_init(|| offered(model)).contains(&(place, edge.input));
+        match edge.exchange() {
+            _ if !edge.is_refusal() || graph.net.is_some() => false,
+            Some(_) => !is_refusal_seen(model, graph, edge),
+            None => !graph.nodes[edge.from].tokens.iter().any(is_offered),
+        }
+    }
+
     pub fn step(&mut self, id: EdgeId) -> Arc<Step> {
         let (model, graph, edge) = (self.model, self.graph, &self.graph.edges[id]);
         let rule = edge.rules.first().map(|&rule| &model.rules[rule]);
         let arguments = |message: usize| edge.arguments(message).iter().map(Value::to_json).collect();
+        let unspecified = self.known[id].is_none() && self.is_unspecified(edge);
         let step = self.known[id].get_or_insert_with(|| {
             let step = Step {
                 from: graph.nodes[edge.from].name.clone(),
@@ -122,12 +134,7 @@ impl<'a> Steps<'a> {
                     Some(&rule) => firing(model, rule),
                     None => edge.input.and_then(|input| super::net::refusal(model, input)),
                 },
-                unspecified: edge.is_refusal()
-                    && graph.net.is_none()
-                    && self
-                        .offered
-                        .get_or_init(|| offered(model))
-                        .is_disjoint(&graph.nodes[edge.from].tokens.iter().map(|&place| (place, edge.input)).collect()),
+                unspecified,
                 starts: edge
                     .values
                     .iter()
@@ -142,10 +149,7 @@ impl<'a> Steps<'a> {
                 ..Step::default()
             };
             Arc::new(match edge.exchange() {
-                Some(exchange) => {
-                    let unspecified = edge.is_refusal() && !is_refusal_seen(model, graph, edge);
-                    Step { unspecified, ..step.with_exchange(model, exchange) }
-                }
+                Some(exchange) => Step { unspecified, ..step.with_exchange(model, exchange) },
                 None => step,
             })
         });

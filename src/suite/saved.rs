@@ -21,11 +21,16 @@ pub fn read_tests(
     text: &str,
     model: &Model,
 ) -> Result<impl Iterator<Item = WrittenTest>, Box<Diagnostic>> {
-    Ok(if text.trim_start().starts_with('{') {
+    Ok(if is_json(text) {
         Either::Left(read_json(file, text, model)?.into_iter())
     } else {
         Either::Right(read_traces(file, text, model))
     })
+}
+
+/// Whether a file of tests has saved suites, and not traces.
+pub fn is_json(text: &str) -> bool {
+    text.trim_start().starts_with('{')
 }
 
 /// The suites in a JSON file.
@@ -120,12 +125,17 @@ fn span_of(file: FileId, text: &str, part: &str) -> Span {
     Span::new(file, start..start + part.len())
 }
 
-fn read_json(file: FileId, text: &str, model: &Model) -> Result<Vec<WrittenTest>, Box<Diagnostic>> {
+/// The suites in a JSON file, without those for other models if it has any for this one.
+pub fn suites_for(file: FileId, text: &str, model: &Model) -> Result<Vec<Suite>, Box<Diagnostic>> {
     let mut suites = read_suites(file, text)?;
     if suites.iter().any(|suite| suite.model == model.name) {
         suites.retain(|suite| suite.model == model.name);
     }
-    let mut at = 0;
+    Ok(suites)
+}
+
+fn read_json(file: FileId, text: &str, model: &Model) -> Result<Vec<WrittenTest>, Box<Diagnostic>> {
+    let (suites, mut at) = (suites_for(file, text, model)?, 0);
     let tests = suites.iter().flat_map(|suite| suite.tests.iter()).map(|test| {
         let found = text[at..].find(test.name.as_str()).map(|offset| at + offset);
         at = found.unwrap_or(at);

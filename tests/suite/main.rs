@@ -20,6 +20,7 @@ mod examples;
 mod families;
 mod importing;
 mod lsp;
+mod measuring;
 mod nets;
 mod page;
 mod pictures;
@@ -32,3 +33,4 @@ mod state_spaces;
 mod syntax;
 #[cfg(unix)]
 mod ttcn;
+mod usage;

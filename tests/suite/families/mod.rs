@@ -7,10 +7,13 @@ mod course;
 mod family;
 mod findings;
 pub mod formula;
+mod mutants;
 mod optimum;
 mod random;
+mod selection;
 mod settings;
 mod suites;
+mod usage;
 
 use std::collections::BTreeMap;
 

@@ -132,6 +132,15 @@ impl Family {
         family
     }
 
+    /// With at most one transition for each state and input, no internal step, and no tags.
+    pub fn deterministic(mut self) -> Self {
+        let cued =
+            self.transitions.into_iter().filter(|way| way.input.is_some()).unique_by(|way| (way.from, way.input));
+        self.transitions = cued.map(|way| Transition { is_shared: false, tag: None, ..way }).collect();
+        self.states.iter_mut().for_each(|state| state.tag = None);
+        self
+    }
+
     /// Takes the tags off what no product gets to, since those are errors.
     pub fn without_untestable_tags(mut self) -> Self {
         let (states, transitions) = self.alive();

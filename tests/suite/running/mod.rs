@@ -5,6 +5,7 @@ mod data;
 mod examples;
 mod nets;
 mod simulating;
+mod soaking;
 mod verdicts;
 
 use serde_json::Value;

@@ -1,0 +1,4 @@
+//! `splc cover` and `splc mutate`.
+
+mod mutation;
+mod paper;
