@@ -214,18 +214,46 @@ fn nets(bench: &Bench, shared: &Path) {
     }
 }
 
+fn usage(bench: &Bench, shared: &Path) {
+    let [model, features, usage] = ["fts.xml", "dimacs", "usage.xml"]
+        .map(|it| shared.join(format!("corpus/fts/claroline.{it}")).display().to_string());
+    for power in 4..=7 {
+        let command = format!("build --emit traces --cover usage --probability 1e-{power}..1 --usage");
+        bench.time(&format!("usage claroline 1e-{power}"), || {
+            words(&command, &[&usage, "--features", &features, &model])
+        });
+    }
+    bench.time("mutate claroline", || words("mutate --features", &[&features, &model]));
+    bench.time("import 540 MB of log", || {
+        let log = fs::read_to_string(shared.join("corpus/logs/apache-combined.log")).unwrap();
+        let years: String = (2000..2300).map(|year| log.replace("/2015:", &format!("/{year}:"))).collect();
+        words("import", &[&bench.file("access.log", &years)])
+    });
+}
+
+/// The summaries give each criterion's mutation score.
+fn criteria(bench: &Bench) {
+    for example in ["vending", "agm", "coffee", "body_comfort", "inres", "transapp", "withdraw"] {
+        for criterion in ["states", "transitions", "transitions,refusals", "pairs", "random"] {
+            let file = format!("{}/examples/{example}.spl", env!("CARGO_MANIFEST_DIR"));
+            bench.time(&format!("mutate {example} {criterion}"), || words("mutate --cover", &[criterion, &file]));
+        }
+    }
+}
+
 fn main() {
     let filter = env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     let bench = Bench { filter, scratch: tempfile::tempdir().unwrap() };
     generated(&bench);
     with_data(&bench);
     activities(&bench);
+    criteria(&bench);
     entities(&bench);
     ttcn(&bench);
     let Some(shared) = env::var_os("SPLC_SHARED").map(PathBuf::from) else {
         return println!("skipped the corpus: SPLC_SHARED is not set");
     };
-    for group in [case_studies, hard_families, feature_models, mealy_machines, nets] {
+    for group in [case_studies, hard_families, feature_models, mealy_machines, nets, usage] {
         group(&bench, &shared);
     }
 }

@@ -17,7 +17,7 @@ use super::nets::Scripts;
 use super::variants::{boundaries, conditions_like};
 use crate::check::Filler;
 use crate::ir::activity::{NodeKind, Operation};
-use crate::ir::{ActionId, Model, PlaceId, Rule, RuleId, Source};
+use crate::ir::{ActionId, Model, PlaceId, RuleId, Source};
 use crate::logic::data::{Term, Type, Value};
 use crate::logic::{Condition, Conditions, FeatureModel};
 use crate::suite::{Act, Operator};

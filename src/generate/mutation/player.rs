@@ -110,7 +110,8 @@ impl<'a> Stage<'a> {
                 *state == there || moves.iter().any(|it| it.is_silent && it.to == there)
             };
             let is_in_step = belief.iter().all(gets_there);
-            return (if is_in_step { smallvec![there] } else { belief.into() }, false);
+            let may_speak = belief.iter().flat_map(|state| player.react(state, None, product)).any(|it| !it.is_silent);
+            return (if is_in_step { smallvec![there] } else { belief.into() }, may_speak);
         }
         let settled = if self.has_internal_steps { settle(player, belief, product) } else { belief.into() };
         let (mut next, mut can_fail) = (Belief::new(), false);

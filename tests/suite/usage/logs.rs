@@ -61,7 +61,7 @@ fn a_log_is_the_same_however_it_is_saved() {
 fn pages_stand_for_inputs_and_a_visit_is_carried_on_to_an_end() {
     let folder = Folder::with_example("vending.spl").with("access.log.gz", gzip(LOG));
     let run = folder.run("build vending.spl --cover usage --usage access.log.gz --emit traces").ends_with(0);
-    assert_eq!(run.stdout, "free\tcancel\treturn\nfree\ttea\tserveTea\ttake\npay\tchange\tcancel\treturn\n");
+    assert_eq!(run.stdout, "free\tcancel\treturn\npay\tchange\tcancel\treturn\nfree\ttea\tserveTea\ttake\n");
 }
 
 #[test]
