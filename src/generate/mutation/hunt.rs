@@ -14,8 +14,8 @@ use smallvec::smallvec;
 use super::player::{Belief, Player, Stage};
 use super::report::{Fate, Killer};
 use super::ways::{Way, Ways, Witness};
-use crate::explore::{EdgeId, Forks, InProduct, NodeId};
-use crate::logic::{Budget, Condition};
+use crate::explore::{Chooser, EdgeId, Forks, InProduct, NodeId};
+use crate::logic::{Budget, Condition, Lit};
 
 /// Where the search has got to, in the products that satisfy `condition`.
 struct Lead<S> {
@@ -24,6 +24,29 @@ struct Lead<S> {
     condition: Condition,
     /// The edge that led here, and the index of the lead before it.
     via: Option<(EdgeId, usize)>,
+}
+
+/// Answers for a product of which one condition is known, and notes if that was not enough.
+struct Knowing {
+    known: Condition,
+    was_asked_more: bool,
+}
+
+impl Chooser for Knowing {
+    fn has(&mut self, condition: Condition) -> bool {
+        let holds = condition == Condition::TRUE || condition == self.known;
+        self.was_asked_more |= !holds && !condition != self.known;
+        holds
+    }
+
+    fn pick(&mut self, options: &[Condition]) -> Option<usize> {
+        options.iter().position(|&option| self.has(option))
+    }
+
+    fn given(&mut self, condition: Condition, values: &[Lit]) -> Condition {
+        self.was_asked_more |= !values.is_empty();
+        condition
+    }
 }
 
 pub struct Hunt<'h, 'a, P> {
@@ -61,6 +84,9 @@ impl<P: Player> Hunt<'_, '_, P> {
         for index in 0.. {
             let edges = if index == 0 { &[first] } else { &graph.leaving[leads.get(index)?.node] };
             for &edge in edges {
+                if self.is_plainly_back(&leads[index], edge) && self.budget.spend(Self::STEP / 6) {
+                    continue;
+                }
                 let work = leads[index].belief.len();
                 *room = room.saturating_sub(if index == 0 { 0 } else { work });
                 if *room == 0 || !self.budget.spend(Self::STEP * work) {
@@ -91,6 +117,16 @@ impl<P: Player> Hunt<'_, '_, P> {
             }
         }
         None
+    }
+
+    /// Whether an edge brings the mutant back in step, whatever the product. Most do, and this needs no new condition.
+    fn is_plainly_back(&self, lead: &Lead<P::State>, id: EdgeId) -> bool {
+        let edge = &self.stage.graph.edges[id];
+        let mut product = Knowing { known: edge.condition, was_asked_more: false };
+        edge.values.is_none() && {
+            let (belief, has_choice) = self.stage.advance(self.player, &lead.belief, id, &mut product);
+            !product.was_asked_more && !has_choice && belief[..] == [self.player.at(edge.to)]
+        }
     }
 
     /// Each way in which the mutant answers an edge, whether that leaves something untried, and the products in which it does.
