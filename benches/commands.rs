@@ -233,7 +233,7 @@ fn usage(bench: &Bench, shared: &Path) {
 
 /// The summaries give each criterion's mutation score.
 fn criteria(bench: &Bench) {
-    for example in ["vending", "agm", "coffee", "body_comfort", "inres", "transapp", "withdraw"] {
+    for example in ["vending", "agm", "coffee", "inres", "transapp", "withdraw"] {
         for criterion in ["states", "transitions", "transitions,refusals", "pairs", "random"] {
             let file = format!("{}/examples/{example}.spl", env!("CARGO_MANIFEST_DIR"));
             bench.time(&format!("mutate {example} {criterion}"), || words("mutate --cover", &[criterion, &file]));

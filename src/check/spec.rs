@@ -323,8 +323,3 @@ impl<'a> Items<'a> {
         Some((unit, members?))
     }
 }
-
-pub(super) fn unsupported(what: &str, span: Span) -> Diagnostic {
-    Diagnostic::new(Code::Unsupported, format!("this version of splc cannot compile {what}"))
-        .label(span, "not supported")
-}

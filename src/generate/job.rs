@@ -120,14 +120,6 @@ impl Job<'_> {
         Ok(listings)
     }
 
-    fn unsupported(&self, criterion: Criterion) -> Box<Diagnostic> {
-        let error = Diagnostic::new(
-            crate::source::Code::Unsupported,
-            format!("this version of splc cannot build `{criterion}`"),
-        );
-        Box::new(self.settings.point_at("cover", error, "not supported"))
-    }
-
     /// The interaction paths, if a criterion asks for them. It is an error if the ranges of counts are too wide to search.
     pub(super) fn tracks(
         &self,
