@@ -113,9 +113,12 @@ struct Tester<'a> {
     keeper: Keeper<'a>,
     graph: &'a Graph,
     within: Condition,
-    /// By where a path stops and its condition: the way on to an end, and the condition of the whole, if a product has it.
-    known: FxHashMap<(NodeId, Condition), Option<(Vec<EdgeId>, Condition)>>,
+    /// By where a path stops and its condition. `None` if no product can run it to an end.
+    known: FxHashMap<(NodeId, Condition), Option<Ending>>,
 }
+
+/// The way on to an end, and the condition of the whole test.
+type Ending = (Vec<EdgeId>, Condition);
 
 impl Tester<'_> {
     fn along(&mut self, path: &[EdgeId]) -> (Vec<EdgeId>, Option<Condition>) {

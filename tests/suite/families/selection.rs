@@ -36,7 +36,11 @@ fn check(family: &Family, tests: &[Vec<usize>]) -> Result<(), Fault> {
     for (index, test) in found["tests"].as_array().unwrap().iter().enumerate() {
         let count = products.iter().filter(|&&product| runs(product, index)).count();
         ensure!(test["valid"] == (count > 0), "validity", "{test}");
-        ensure!(count == 0 || test["valid_products"] == count.to_string(), "products of a test", "{test}");
+        ensure!(
+            count == 0 || test["valid_products"].as_str() == Some(&count.to_string()),
+            "products of a test",
+            "{test}"
+        );
     }
     let all = covered(&valid.iter().copied().collect_vec());
     let fewest_tests = valid.iter().copied().powerset().find(|chosen| covered(chosen) == all).unwrap().len();
