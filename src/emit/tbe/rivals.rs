@@ -78,6 +78,8 @@ impl<'a> Tracker<'a> {
         let Some(state) = at.state.map(|state| self.states[state].clone()) else { return (Vec::new(), at) };
         let stimuli = self.stimuli(&state, step, at.product);
         let to = if step.refused { Some(state.clone()) } else { self.target(&state, &stimuli, step, at.product) };
+        // A complete suite may join several steps in one, or be for another machine of a family. It is deterministic.
+        let Some(to) = to else { return (Vec::new(), Situation { state: None, ..at }) };
         let model = self.subject.model;
         let is_internal = |rule| model.rules[rule].interaction.input.is_none();
         let rivals = match self.subject.model.has_dialogues() {
@@ -87,10 +89,10 @@ impl<'a> Tracker<'a> {
                     vec![Rival::Race(0, timer.clone())]
                 }
                 _ if step.action.is_some() && taken.rules().take(1).any(is_internal) => vec![Rival::Hidden],
-                _ => Vec::from_iter(parting(step, to.as_ref(), taken)),
+                _ => Vec::from_iter(parting(step, &to, taken)),
             }),
         };
-        (self.among(rivals, at.within), Situation { state: to.map(|to| self.states.insert_full(to).0), ..at })
+        (self.among(rivals, at.within), Situation { state: Some(self.states.insert_full(to).0), ..at })
     }
 
     /// What the system may do by itself when a test has ended.
@@ -140,6 +142,7 @@ impl<'a> Tracker<'a> {
         let (stepper, product) = (&self.stepper, Some(&self.products[product]));
         let is_own = |taken: &explore::Step| {
             taken.rules().map(|rule| &stepper.model.rules[rule].name).eq(step.via.iter().chain(&step.also))
+                && (taken.exchange.is_some() || outputs(taken).eq(expected(step)))
         };
         let ways = stimuli.iter().flat_map(|stimulus| {
             Forks::all(&mut self.conditions, product, |forks| stepper.step(state, stimulus, forks)).0
@@ -189,14 +192,17 @@ fn outputs(taken: &explore::Step) -> impl Iterator<Item = Message> {
     taken.outputs.iter().map(|(name, values)| Message::plain(name, &values.iter().map(Value::to_json).collect_vec()))
 }
 
+fn expected(step: &Step) -> impl Iterator<Item = Message> {
+    step.expect.iter().map(|output| Message::plain(&output.name, &output.args))
+}
+
 /// Where a machine's way to react parts from a step that leads `to` a state.
-fn parting(step: &Step, to: Option<&State>, taken: &explore::Step) -> Option<Rival> {
-    let own = step.expect.iter().map(|output| Message::plain(&output.name, &output.args));
-    let fork = own.zip(outputs(taken)).take_while(|(own, theirs)| own == theirs).count();
+fn parting(step: &Step, to: &State, taken: &explore::Step) -> Option<Rival> {
+    let fork = expected(step).zip(outputs(taken)).take_while(|(own, theirs)| own == theirs).count();
     let is_at_once = step.action.is_none() && fork == 0;
     let (item, next) = (fork + usize::from(step.action.is_some()), outputs(taken).nth(fork));
     match next {
-        None if fork == step.expect.len() => (to != Some(&taken.to)).then_some(Rival::Hidden),
+        None if fork == step.expect.len() => (*to != taken.to).then_some(Rival::Hidden),
         _ if fork == step.expect.len() => Some(Rival::Hidden),
         Some(output) => Some(Rival::Output(item, output)),
         None => Some(if is_at_once { Rival::Hidden } else { Rival::Silence(item) }),

@@ -45,7 +45,7 @@ fn write_branch(tbe: &Tbe, branch: &Branch, depth: usize, out: &mut impl Write) 
             let redirect = if branch.body == [Node::Repeat] { "" } else { " -> value vc_seen" };
             write!(out, "cp.receive({}) from {gate}{redirect}", Code(tbe, constraint))?;
         }
-        Event::Otherwise => write!(out, "cp.receive(Message:?) -> value vc_seen")?,
+        Event::Otherwise => write!(out, "cp.receive(Message:?) -> value vc_seen sender vc_sender")?,
         Event::Timeout => write!(out, "t_guard.timeout")?,
     }
     if branch.body.is_empty() {

@@ -14,10 +14,11 @@ use crate::suite::{Product, Suite};
 
 const SCRIPT: &str = include_str!("runtime/run-ttcn3.sh");
 
-const READY_MADE: [(&str, &str); 4] = [
+const READY_MADE: [(&str, &str); 5] = [
     ("Splc.ttcn", LIBRARY),
     ("SplcPort.hh", include_str!("runtime/SplcPort.hh")),
     ("SplcPort.cc", include_str!("runtime/SplcPort.cc")),
+    ("SplcHub.hh", include_str!("runtime/SplcHub.hh")),
     ("SplcJson.hh", include_str!("runtime/SplcJson.hh")),
 ];
 

@@ -8,20 +8,16 @@ mod text;
 mod titan;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use splc::emit::tbe::Tbe;
 use splc::source::MemoryFiles;
 use splc::{BuildRequest, Compiler, Format};
 
 use self::mp::Element;
+use crate::project::files_under;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-
-fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
-}
 
 fn fixture(name: &str) -> String {
     fs::read_to_string(format!("{ROOT}/tests/suite/ttcn/fixtures/{name}")).unwrap()

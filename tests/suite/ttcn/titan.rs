@@ -84,7 +84,8 @@ fn every_notation_passes_against_its_simulator_and_not_against_another() {
         bundle.run(&format!("--suite Coin --product {product} --settle 10ms -- ./splc simulate other.spl --model Coin"))
     };
     coin("Plain", "hand !Up >> table !Heads").ends_with(0);
-    coin("Plain", "table !Heads >> hand !Up").ends_with(4);
+    let swapped = coin("Plain", "table !Heads >> hand !Up").ends_with(4);
+    assert!(swapped.stdout.contains("expect Up at hand; saw Heads at table"), "{swapped}");
     coin("Plain", "hand !Up >> table !Tails").ends_with(4);
     coin("Rich", "hand !Up >> table !Tails").ends_with(5);
     let without_gates = r#"./splc simulate spec.spl --model Exchange | sed -u 's/,"gate":"[a-z]*"//g'"#;

@@ -94,7 +94,7 @@ compile() {
   each_module add_module
   mkdir -p "$build" && cd "$build" && TTCN3_DIR=$titan compiler -q $sources &&
     printf '%s\n' 'suites: $(OBJECTS); $(CXX) -o $@ $^ -L"$(LIBRARY)" -lttcn3-parallel -lcrypto -lxml2' \
-      '%.o: %.cc Splc.hh ../SplcPort.hh ../SplcJson.hh; $(CXX) -c -DLINUX -I. -I.. -isystem "$(INCLUDE)" $(CXXFLAGS) $<' \
+      '%.o: %.cc Splc.hh ../SplcPort.hh ../SplcHub.hh ../SplcJson.hh; $(CXX) -c -DLINUX -I. -I.. -isystem "$(INCLUDE)" $(CXXFLAGS) $<' \
       'vpath SplcPort.cc ..' 'SplcPort.o: CXXFLAGS += $(PORT_CXXFLAGS)' |
     make -f - -j "$(getconf _NPROCESSORS_ONLN)" OBJECTS="$objects" INCLUDE="$include" LIBRARY="$library"
 }
