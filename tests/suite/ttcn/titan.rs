@@ -14,7 +14,7 @@ pub fn is_installed(program: &str) -> bool {
     if !is_there {
         assert!(std::env::var_os("SPLC_NEEDS_TITAN").is_none(), "`{program}` is not on the PATH");
         let test = std::thread::current().name().unwrap_or_default().to_owned();
-        writeln!(std::io::stderr(), "SKIPPED {test}: `{program}` is not on the PATH").unwrap();
+        _ = writeln!(std::io::stderr(), "SKIPPED {test}: `{program}` is not on the PATH");
     }
     is_there
 }
