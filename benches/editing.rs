@@ -126,9 +126,14 @@ fn main() {
     for thousands in 0..=10 {
         let megabytes = typist.client.resident_kilobytes().unwrap_or(0) >> 10;
         println!("resident after {:>6} more edits: {megabytes} MB", thousands * 1000);
-        for _ in (0..500).filter(|_| thousands < 10) {
+        // Nine keys and a deletion, faster than they can be checked one by one.
+        for _ in (0..100).filter(|_| thousands < 10) {
             let (line, feature) = case();
-            typist.time_error(line, &format!("go if {feature}Q;"), "E010", Duration::ZERO);
+            let phrase = format!("go if {feature}Q;");
+            let lengths = [0].into_iter().chain(phrase.len() - 8..=phrase.len()).collect::<Vec<_>>();
+            lengths.windows(2).for_each(|pair| _ = typist.edit(line, pair[0], &phrase[..pair[1]]));
+            assert!(typist.has("E010"));
+            typist.edit(line, phrase.len(), "");
         }
     }
 }

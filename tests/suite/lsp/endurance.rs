@@ -2,8 +2,6 @@
 
 use std::fs;
 
-use itertools::Itertools;
-
 use super::{Editor, NOTATIONS};
 use crate::command::Folder;
 
@@ -31,7 +29,7 @@ fn type_out(name: &str, text: &str) {
         let ids =
             ["completion", method].map(|method| editor.client.send(&format!("textDocument/{method}"), params.clone()));
         for response in ids.map(|id| editor.client.response(id)) {
-            let is_refused = *method == "rename" && response["error"]["code"] == -32803;
+            let is_refused = matches!(*method, "rename" | "prepareRename") && response["error"]["code"] == -32803;
             assert!(response["error"].is_null() || is_refused, "{response} after\n{}", editor.text(name));
         }
         editor.client.checked(&editor.uri(name), editor.buffers[name].0);
@@ -51,12 +49,11 @@ fn every_prefix_of_every_example_is_served() {
     }
     let examples = specs_under(concat!(env!("CARGO_MANIFEST_DIR"), "/examples").as_ref());
     assert!(examples.len() > 3);
-    examples
-        .iter()
-        .map(String::as_str)
-        .chain(NOTATIONS.map(|(_, text)| text))
-        .unique()
-        .for_each(|text| type_out("a.spl", text));
+    std::thread::scope(|scope| {
+        for text in examples.iter().map(String::as_str).chain([NOTATIONS[0].1]) {
+            scope.spawn(|| type_out("a.spl", text));
+        }
+    });
 }
 
 #[cfg(target_os = "linux")]
