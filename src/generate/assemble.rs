@@ -211,10 +211,12 @@ fn size(entries: &[Entry], plan: &Plan, outcomes: &Outcomes) -> Size {
             as f64
             / 1000.0
     });
+    // An activity's run without an action is one internal step.
+    let fewest_steps = usize::from(goals.graph.runs.is_some());
     Size {
         products: plan.products.len(),
         tests: entries.len(),
-        steps: entries.iter().map(|entry| goals.graph.steps_in(&entry.path) as u64).sum(),
+        steps: entries.iter().map(|entry| goals.graph.steps_in(&entry.path).max(fewest_steps) as u64).sum(),
         cost,
     }
 }

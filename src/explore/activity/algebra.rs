@@ -61,7 +61,7 @@ impl Store {
         Self { values: vec![Datum::Forgotten; variables], facts: Vec::new() }
     }
 
-    pub fn add(&mut self, fact: ExpressionId) {
+    fn add(&mut self, fact: ExpressionId) {
         if let Err(at) = self.facts.binary_search(&fact) {
             self.facts.insert(at, fact);
         }
@@ -192,6 +192,28 @@ impl<'a> Algebra<'a> {
         };
         self.work += translation.work;
         *self.answers.entry(question).or_insert(answer)
+    }
+
+    /// Adds a fact in place of those that follow from it alone, so that a counter in a loop leaves one and not many.
+    pub fn learn(&mut self, store: &mut Store, fact: ExpressionId) {
+        store.facts.retain(|&old| {
+            let is_alike = self.unknowns[old.index()] == self.unknowns[fact.index()];
+            !(is_alike && self.is_direct(old) && self.is_direct(fact) && {
+                let denial = self.is(old, &Value::Bool(false));
+                self.allows(&[fact], denial) == Some(false)
+            })
+        });
+        store.add(fact);
+    }
+
+    /// Whether a fact is about unknowns themselves, and so rests on no other fact that keeps a result in its range.
+    fn is_direct(&self, fact: ExpressionId) -> bool {
+        let is_unknown = |id: ExpressionId| matches!(self.expressions[id.index()], Expression::Unknown(..));
+        match &self.expressions[fact.index()] {
+            &Expression::Not(inner) => self.is_direct(inner),
+            Expression::Apply(_, reading) => reading.iter().filter_map(Datum::open).all(is_unknown),
+            _ => false,
+        }
     }
 
     /// Forgets the variables that are not `live`, and what was known only of them.

@@ -139,7 +139,8 @@ impl Turn<'_, '_> {
         } else if let Some(id) = datum.open() {
             // What follows from the other facts would only keep equal positions apart.
             if !matches!(*value, Value::Bool(truth) if self.can_be(datum, &Value::Bool(!truth)) == Ok(false)) {
-                self.position.store.add(self.algebra.is(id, value));
+                let fact = self.algebra.is(id, value);
+                self.algebra.learn(&mut self.position.store, fact);
             }
         }
         Ok(())

@@ -99,6 +99,13 @@ fn a_retry_loop_over_wide_values_is_explored_whole() {
 }
 
 #[test]
+fn a_loop_over_as_many_items_as_an_input_says_is_explored_whole() {
+    let declarations = "input n: int 0..500; var i: int 0..500 = 0; action item { i := i + 1; } decision D, E;";
+    let flows = "initial -> D; D -> item -> D when i < n; D -> E else; E -> odd when i != n; E -> final else;";
+    assert_eq!(findings(&diagram(declarations, flows)), ["W011", "W012"]);
+}
+
+#[test]
 fn sums_that_keep_paths_apart_do_not_keep_flows_uncovered() {
     let nodes = (0..20).map(|at| format!("decision d{at}; merge m{at}; action y{at} {{ sum := sum + {}; }}", 1 << at));
     let diamonds = (0..20).map(|at| format!("-> d{at} -> y{at} -> m{at}; d{at} -> m{at}; m{at}")).join(" ");
