@@ -98,6 +98,8 @@ pub enum Refusals {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
     Suite,
+    /// A suite, for which a smaller graph left goals undecided.
+    Settling,
     Findings,
     /// Counting the states of the products in question.
     Census,
@@ -248,7 +250,9 @@ impl Graph {
     /// Whether every part is in its initial state there, whatever the data.
     pub fn is_home(&self, node: NodeId) -> bool {
         node == Self::initial()
-            || (!self.states.is_empty() && self.nodes[node].name == self.nodes[Self::initial()].name)
+            || (!self.states.is_empty()
+                && self.net.is_none()
+                && self.nodes[node].name == self.nodes[Self::initial()].name)
     }
 
     /// The products that can run a path from the initial node, and end there.

@@ -15,7 +15,7 @@ use super::tours::{Pricing, Tours};
 use super::usage::{Habits, Usage};
 use super::{Effort, assemble, each, fewest, listed, random};
 use crate::check::{Criterion, DataChoice, Objective, Product, Settings, WrittenTest};
-use crate::explore::{Exploration, Graph, Refusals};
+use crate::explore::{Exploration, Graph, Purpose, Refusals};
 use crate::goals::{Course, Goal, GoalId, Goals, Inclusion, Listing, Scope, Traces, Tracks};
 use crate::ir::{Model, RuleId};
 use crate::logic::{Assignment, Conditions, FeatureModel, Observer};
@@ -153,6 +153,17 @@ pub fn generate(job: &Job, conditions: &mut Conditions) -> Result<Suite, Box<Dia
     if settings.cover.contains(&Criterion::Complete) {
         return super::conformance::complete_suite(job, conditions);
     }
+    let suite = attempt(job, Purpose::Suite, conditions)?;
+    // Walks through a net may leave goals open that a larger graph, which is dearer to cover, would settle.
+    if model.net().is_some() && suite.coverage.undecided > 0 && suite.coverage.exhaustive {
+        let settled = attempt(job, Purpose::Settling, conditions)?;
+        return Ok(if settled.coverage.undecided < suite.coverage.undecided { settled } else { suite });
+    }
+    Ok(suite)
+}
+
+fn attempt(job: &Job, purpose: Purpose, conditions: &mut Conditions) -> Result<Suite, Box<Diagnostic>> {
+    let Job { model, settings, .. } = *job;
     let scope = Scope::new(model, settings)?;
     let chosen = chosen_products(job, conditions)?;
     let products = chosen.iter().flatten().map(|chosen| chosen.product.clone()).collect_vec();
@@ -160,8 +171,11 @@ pub fn generate(job: &Job, conditions: &mut Conditions) -> Result<Suite, Box<Dia
     let tries_values =
         settings.cover.iter().any(|criterion| matches!(criterion, Criterion::Transitions | Criterion::Pairs));
     let data = if tries_values { settings.data } else { DataChoice::Count(1) };
-    let graph =
-        Graph::new(model, conditions, &Exploration { data, products: &products, ..job.exploration(job.earlier) });
+    let graph = Graph::new(
+        model,
+        conditions,
+        &Exploration { purpose, data, products: &products, ..job.exploration(job.earlier) },
+    );
     let usage = Usage::new(job, &graph, conditions)?;
     let (scope, usage) = (job.pruned(scope, usage.as_ref(), &graph), usage.as_ref());
     // A test that bets on one of two racing timers may be inconclusive on a right system, so that is a last resort.

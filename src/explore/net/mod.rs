@@ -52,7 +52,7 @@ pub(super) fn graph(model: &Model, net: &Net, conditions: &mut Conditions, explo
     let needs_all = wants(&[Criterion::Markings, Criterion::Firings, Criterion::Traces, Criterion::Paths]);
     // Walks find shorter tests than tours on a large graph do, and sooner.
     let room = match () {
-        () if needs_all => exploration.most_nodes.saturating_mul(5),
+        () if needs_all || exploration.purpose == Purpose::Settling => exploration.most_nodes.saturating_mul(5),
         () if exploration.pairs => exploration.most_nodes,
         () => exploration.most_nodes / 5,
     };
@@ -76,6 +76,9 @@ pub(super) fn graph(model: &Model, net: &Net, conditions: &mut Conditions, explo
     space.truncate(if needs_all { FIRST_STATES } else { 1 });
     exploration.scripts.iter().for_each(|script| space.follow(script));
     space.work_out_needs();
-    guide::walk_to_every_move(&mut space);
+    // The walks have been tried already.
+    if exploration.purpose != Purpose::Settling {
+        guide::walk_to_every_move(&mut space);
+    }
     Graph { is_whole: false, ..space.connect() }
 }
