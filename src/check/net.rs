@@ -205,20 +205,27 @@ impl Typing<'_, '_> {
                 return self.refuse(error.label(self.exprs[id].span, "write it as `name(arguments)`"));
             }
         };
-        Some(Call { name, arguments: arguments.iter().map(|&argument| self.free_argument(argument)).collect() })
+        Some(Call {
+            name,
+            arguments: arguments.iter().map(|&argument| self.free_argument(argument)).collect::<Option<_>>()?,
+        })
     }
 
     /// A literal or a constant is its value, and anything else its text.
-    fn free_argument(&self, id: ExprId) -> serde_json::Value {
-        let text = || crate::syntax::print_expr(self.exprs, id);
-        match &self.exprs[id].kind {
+    fn free_argument(&mut self, id: ExprId) -> Option<serde_json::Value> {
+        let exprs = self.exprs;
+        let text = || crate::syntax::print_expr(exprs, id);
+        Some(match &exprs[id].kind {
             ExprKind::Name(name) => match self.lookup(name) {
-                Some(Binding::Value(typed)) if let Some(value) = typed.term.constant() => value.to_json(),
+                Some(Binding::Value(typed)) => {
+                    let of = typed.of.clone();
+                    self.constant(id, &of, "an argument in a net")?.to_json()
+                }
                 _ => name.as_str().into(),
             },
             ExprKind::Quoted(text) | ExprKind::Bits(text) | ExprKind::Octets(text) => text.as_str().into(),
             _ => serde_json::from_str(&text()).unwrap_or_else(|_| text().into()),
-        }
+        })
     }
 }
 

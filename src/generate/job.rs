@@ -186,8 +186,9 @@ fn attempt(job: &Job, purpose: Purpose, conditions: &mut Conditions) -> Result<S
         }
     }
     let suite = suite_on(job, (&graph, &scope), chosen.clone(), usage, conditions)?;
-    // A net's tests run on to a dead marking, but not at the price of a goal.
-    let is_limited = scope.limits != Default::default() || !settings.avoid.is_empty();
+    // A net's tests run on to a dead marking, but not at the price of a goal. The goals of `paths` are whole tests, though.
+    let is_limited = (scope.limits != Default::default() || !settings.avoid.is_empty())
+        && !settings.cover.contains(&Criterion::Paths);
     if graph.net.is_some() && is_limited && suite.coverage.covered + suite.coverage.infeasible < suite.coverage.goals {
         let shorter = suite_on(job, (&graph.ending_anywhere(), &scope), chosen, usage, conditions)?;
         return Ok(if shorter.coverage.covered > suite.coverage.covered { shorter } else { suite });

@@ -89,12 +89,13 @@ impl Outcomes<'_> {
     }
 
     fn explain(&self, proof: Option<&Proof>, course: &Course, conditions: &mut Conditions) -> SmolStr {
+        if proof.is_none() && self.goals.graph.net.is_some() {
+            return "no firings that keep the configuration valid lead to it".into();
+        }
         proof.map_or(
             format_smolstr!(
                 "no path leads to it from the initial state{}",
-                if (self.goals.graph.states.is_empty() && self.job.model.variables.is_empty())
-                    || self.goals.graph.net.is_some()
-                {
+                if self.goals.graph.states.is_empty() && self.job.model.variables.is_empty() {
                     ""
                 } else {
                     ", with any values"

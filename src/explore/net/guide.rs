@@ -21,6 +21,7 @@ use crate::logic::{Assignment, Condition, Lit};
 const WALKING: usize = 1_500_000_000;
 const SHORTENING: usize = 60_000_000;
 const DIGGING: usize = 4_000_000_000;
+const DIGGING_PER_MOVE: usize = 30_000_000;
 
 /// A product, and each move's condition in it.
 type Player = (Assignment, PrimaryMap<MoveId, Condition>);
@@ -40,12 +41,14 @@ pub(super) fn walk_to_every_move(space: &mut Space) {
     let effort = space.exploration.most_nodes.div_ceil(Exploration::MOST_NODES);
     let (relations, rng) = (Relations::new(space), fastrand::Rng::with_seed(space.exploration.seed));
     let mut open = FixedBitSet::with_capacity(space.moves.len());
+    // No search of an unbounded net is likely to end by itself, and one of a tiny net should not take seconds.
+    let digging = DIGGING.min(DIGGING_PER_MOVE * space.moves.len()) / if space.pump.is_some() { 8 } else { 1 };
     let mut guide = Guide {
         space,
         relations,
         rng,
         walking: WALKING * effort,
-        digging: DIGGING * effort,
+        digging: digging * effort,
         lessons: 0,
         has_counted: false,
     };
@@ -164,7 +167,7 @@ impl Guide<'_, '_> {
     fn dig(&mut self, player: &Player, mut hard: FixedBitSet, open: &mut FixedBitSet) {
         hard.intersect_with(open);
         self.space.moves.iter().filter(|(_, each)| !each.fires()).for_each(|(id, _)| hard.remove(id.index()));
-        if !hard.is_clear() && !std::mem::replace(&mut self.has_counted, true) {
+        if !hard.is_clear() && self.space.pump.is_none() && !std::mem::replace(&mut self.has_counted, true) {
             self.space.rule_out_by_counting();
         }
         self.space

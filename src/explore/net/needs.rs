@@ -31,8 +31,10 @@ impl Space<'_> {
     /// Rules out what never has its tokens even if every condition holds, where all those markings are quickly counted.
     pub(super) fn rule_out_by_counting(&mut self) {
         const WORK: u64 = 60_000_000;
+        const WORK_PER_MOVE: u64 = 1_000_000;
         let effort = self.exploration.most_nodes.div_ceil(Exploration::MOST_NODES) as u64;
-        let limits = Limits { memory: 1 << 29, work: WORK * effort, markings_if_unbounded: 1 };
+        let work = WORK.min(WORK_PER_MOVE * self.moves.len() as u64);
+        let limits = Limits { memory: 1 << 29, work: work * effort, markings_if_unbounded: 1 };
         let rules = self.moves.values().filter(|each| each.fires()).map(|each| each.rule).dedup().collect_vec();
         let count = count_markings(&TokenNet::of(self.game.net, &rules), limits, Method::Both, &Unobserved);
         for (id, each) in self.moves.iter().filter(|_| count.stop.is_none()) {

@@ -32,18 +32,24 @@ impl Space<'_> {
             return;
         }
         let (marking, game) = (self.marking(end), self.game);
-        let is_covered = |&(state, _): &(usize, MoveId)| {
-            game.tokens(&self.states[state]).all(|(place, count)| marking.0[place.index()] >= count)
-                && game.settings(&self.states[state]).eq(game.settings(&self.states[end]))
+        let mut inhibitors = Vec::new();
+        let is_start = |(state, id): (usize, MoveId)| {
+            let start = &self.states[state];
+            inhibitors.extend(&net.firings[self.moves[id].rule].inhibitors);
+            // A place that inhibits the loop is empty somewhere on it, so it must be as it was.
+            let is_as_before = |place: &PlaceId| {
+                game.tokens(start).find(|(other, _)| other == place).map_or(0, |(_, count)| count)
+                    == marking.0[place.index()]
+            };
+            game.tokens(start).all(|(place, count)| marking.0[place.index()] >= count)
+                && game.settings(start).eq(game.settings(&self.states[end]))
+                && inhibitors.iter().all(is_as_before)
         };
-        let Some(length) = self.way_back(end).take(LONGEST_LOOP).position(|link| is_covered(&link)) else { return };
+        let Some(length) = self.way_back(end).take(LONGEST_LOOP).position(is_start) else { return };
         let way = self.way_back(end).collect_vec();
         let rules = |links: &[(usize, MoveId)]| links.iter().rev().map(|&(_, id)| self.moves[id].rule).collect_vec();
         let (cycle, before, start) = (rules(&way[..=length]), rules(&way[length + 1..]), self.marking(way[length].0));
         let places = net.initial.keys().filter(|place| marking.0[place.index()] > start.0[place.index()]).collect_vec();
-        if cycle.iter().flat_map(|&rule| &net.firings[rule].inhibitors).any(|place| places.contains(place)) {
-            return;
-        }
         let needs = way.iter().map(|&(state, id)| self.condition(&self.marking(state), id)).collect_vec();
         let needs = self.conditions.and(needs.into_iter().chain([game.model.guard.condition]));
         // One of the products in question is the better witness.

@@ -93,6 +93,12 @@ fn an_unbounded_net_needs_a_limit_only_for_all_its_markings() {
 }
 
 #[test]
+fn a_loop_pumps_though_part_of_it_is_inhibited() {
+    let net = "net N { place Slot, Done; transition make: !Slot -> Slot; transition take: Slot -> Done; }";
+    assert!(Folder::new().with("n.spl", net).run("check n.spl").stderr.contains("`Done` can hold any number"));
+}
+
+#[test]
 fn token_counts_do_not_wrap() {
     let net = "net N {
       place Fuel = 5, Full;

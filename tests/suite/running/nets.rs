@@ -45,3 +45,9 @@ fn the_simulator_follows_its_features_as_they_change() {
     folder.run("run spec.spl -- ./splc simulate stuck.spl").ends_with(4);
     assert_snapshot!(folder.run_with_input("simulate spec.spl --product Online --prompt", "Fetch\nDrop\nFetch\n"));
 }
+
+#[test]
+fn the_simulator_follows_a_source_that_no_tester_sees() {
+    let net = "net N { place P; transition make: () -> P; transition take: 3 * P -> () { action take; } }";
+    folder(net).run("run spec.spl -- ./splc simulate spec.spl").ends_with(0);
+}
