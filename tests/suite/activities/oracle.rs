@@ -45,6 +45,9 @@ impl World {
     }
 }
 
+/// Adds a piece after a node, behind a guard, and gives its last node.
+type Piece<'a> = dyn FnMut(&mut Diagram, &mut Rng, (usize, Guard)) -> usize + 'a;
+
 /// The tokens on each flow.
 type Marking = Vec<u8>;
 
@@ -108,12 +111,7 @@ impl Diagram {
     }
 
     /// Two branches, of which one may be optional or wait half way for the other.
-    fn parallel(
-        &mut self,
-        rng: &mut Rng,
-        from: (usize, Guard),
-        inner: &mut dyn FnMut(&mut Self, &mut Rng, (usize, Guard)) -> usize,
-    ) -> usize {
+    fn parallel(&mut self, rng: &mut Rng, from: (usize, Guard), inner: &mut Piece) -> usize {
         let fork = self.after(from, Kind::Fork);
         let guard = if rng.u8(..3) == 0 { Guard::Feature(rng.usize(..2)) } else { Guard::Open };
         let (mut a, mut b) = (inner(self, rng, (fork, Guard::Open)), inner(self, rng, (fork, guard)));

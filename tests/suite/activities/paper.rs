@@ -31,7 +31,8 @@ fn figure_1_has_the_papers_levels() {
 
 #[test]
 fn nested_loops_have_the_paths_of_figure_7() {
-    let figures: [(u32, &[(u32, u32)], &[&str]); 3] = [
+    type Loops = &'static [(u32, u32)];
+    let figures: [(u32, Loops, &[&str]); 3] = [
         (3, &[(2, 1)], &["012123", "0123"]),
         (6, &[(3, 2), (5, 1)], &["012323456", "012345123456", "0123456"]),
         (9, &[(4, 3), (6, 2), (8, 1)], &["012343456789", "012345623456789", "012345678123456789", "0123456789"]),
@@ -64,7 +65,8 @@ fn a_wide_fork_is_one_scenario() {
 
 #[test]
 fn forty_decisions_take_two_tests_and_are_too_many_for_scenarios() {
-    let guards: [(&str, fn(u32) -> String); 3] = [
+    type Guard = fn(u32) -> String;
+    let guards: [(&str, Guard); 3] = [
         ("", |at| format!("\"case {at}\"")),
         ("input", |at| format!("x{at} > 5")),
         ("shared", |at| format!("x0 > {at}")),
