@@ -1,7 +1,8 @@
-//! Generates the parser from `grammar/`.
+//! Generates the parser from `grammar/`, if the feature `grammar` asks for that.
 
-#[expect(clippy::disallowed_methods)]
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    println!("cargo::rerun-if-changed=grammar");
-    lalrpop::Configuration::new().set_out_dir(std::env::var("OUT_DIR")?).process_dir("grammar")
+    println!("cargo::rerun-if-changed=grammar/spl.lalrpop");
+    #[cfg(feature = "grammar")]
+    lalrpop::Configuration::new().emit_whitespace(false).set_in_dir("grammar").process()?;
+    Ok(())
 }

@@ -1,6 +1,8 @@
 //! A compiler from software product line models to small test suites.
 //!
-//! A [`Compiler`] runs the passes, reading through a [`Files`](source::Files), and collects diagnostics:
+//! In a `build.rs`, start at [`BuildScript`]. It compiles a spec, and can turn its suites into `#[test]` functions.
+//!
+//! Anywhere else, a [`Compiler`] runs the passes, reading through a [`Files`](source::Files), and collects diagnostics:
 //!
 //! ```
 //! use splc::source::MemoryFiles;
@@ -29,6 +31,19 @@
 //! assert_eq!(traces, b"open\tclose\nlock\tunlock\n");
 //! ```
 //!
+//! # Features
+//!
+//! All are on by default. A build script needs none: `default-features = false`.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `cli` | the `splc` command and the language server, with `run` |
+//! | `run` | testing a system through an adapter, and the simulator, on Unix |
+//! | `grammar` | making the parser from its grammar, for those who change it |
+//!
+//! # Modules
+//!
+//! [`driver`] is the API, [`source`] has files and diagnostics, and [`suite`] the results as data.
 //! The modules are the passes, in the order below. Each uses only those before it.
 
 pub mod source;
@@ -71,6 +86,6 @@ pub mod lsp;
 #[expect(clippy::disallowed_methods)]
 pub mod cli;
 
-pub use driver::{BuildRequest, BuiltSuite, Compiler, Flag, Project};
+pub use driver::{BuildRequest, BuildScript, BuiltSuite, Compiler, Flag, Project};
 pub use emit::Format;
 pub use suite::Suite;

@@ -1,18 +1,22 @@
 //! `splc build`
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
-use itertools::{Itertools, iproduct};
+use itertools::Itertools;
 
-use super::disk::{Disk, Staged, file_name};
+use super::disk::Tracked;
 use super::progress::Progress;
 use super::settings::SettingFlags;
-use super::{Input, Outcome, Status, report};
-use crate::driver::{BuildRequest, BuiltSuite, Compiler, Project};
+use super::{Input, Outcome, Status, depfile, report};
+use crate::driver::{Artefact, BuildRequest, BuiltSuite, Compiler, Project, write_artefacts};
 use crate::emit::Format;
-use crate::suite::Outcome as GoalOutcome;
+use crate::suite::counted;
+
+/// How often `--watch` looks at the inputs, and how long they must then rest, since an editor saves in several steps.
+const POLL: Duration = Duration::from_millis(100);
 
 #[derive(Args)]
 pub struct Arguments {
@@ -46,6 +50,18 @@ pub struct Arguments {
     /// Write DIR/SUITE.EXT for each suite and format
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
+    /// Write nothing, and end with status 1 if a file in DIR is missing or would change
+    #[arg(long, requires = "output", conflicts_with_all = ["watch", "depfile"])]
+    check: bool,
+    /// Build again whenever an input changes, until Ctrl-C
+    #[arg(long)]
+    watch: bool,
+    /// Also write which files were read, as a rule for Make, Ninja or CMake
+    #[arg(long, value_name = "FILE")]
+    depfile: Option<PathBuf>,
+    /// That rule's target, such as a stamp file; the default is every file in DIR that the build makes
+    #[arg(long, value_name = "FILE", requires = "depfile")]
+    depfile_target: Option<PathBuf>,
     /// End with status 0 although goals are undecided
     #[arg(long)]
     allow_partial: bool,
@@ -53,65 +69,98 @@ pub struct Arguments {
     settings: SettingFlags,
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
-    let formats = if arguments.json { vec![Format::Json] } else { arguments.emit.iter().copied().unique().collect() };
-    if formats.len() > 1 && arguments.output.is_none() {
-        return Err(report::fail(
-            Status::WrongUsage,
-            "only one format can go to standard output; name a folder with `-o DIR`",
-        ));
+impl Arguments {
+    fn formats(&self) -> Vec<Format> {
+        if self.json { vec![Format::Json] } else { self.emit.iter().copied().unique().collect() }
     }
-    let progress = Progress::start();
-    let mut compiler = Compiler::new(&Disk).observed_by(&progress);
-    let files = std::iter::once(&arguments.input.file).chain(&arguments.family).map(PathBuf::as_path).collect_vec();
-    let project = compiler.load_family(&files, arguments.input.features.as_deref());
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    if arguments.output.is_none() {
+        let refuse = |message| Err(report::fail(Status::WrongUsage, message));
+        if arguments.formats().len() > 1 {
+            return refuse("only one format can go to standard output; name a folder with `-o DIR`");
+        } else if arguments.depfile.is_some() && arguments.depfile_target.is_none() {
+            return refuse("a depfile needs a target; name a folder with `-o DIR`, or give `--depfile-target FILE`");
+        }
+    }
+    loop {
+        let (files, progress) = (Tracked::default(), Progress::start());
+        let outcome = build(arguments, &files, &progress);
+        if !arguments.watch || progress.end() {
+            return outcome;
+        }
+        report::say(format_args!("watching {}; Ctrl-C ends this", counted(files.inputs().len(), "file")));
+        let mut changes = std::iter::repeat_with(|| {
+            std::thread::sleep(POLL);
+            files.poll()
+        });
+        changes.any(|changed| changed);
+        // A log that never rests must not put the build off for good.
+        changes.take(10).any(|changed| !changed);
+    }
+}
+
+fn build(arguments: &Arguments, files: &Tracked, progress: &Progress) -> Outcome {
+    let mut compiler = Compiler::new(files).observed_by(progress);
+    let paths = std::iter::once(&arguments.input.file).chain(&arguments.family).map(PathBuf::as_path).collect_vec();
+    let project = compiler.load_family(&paths, arguments.input.features.as_deref());
     let mut project = report::finish(&mut compiler, project)?;
     let (suites, model, product) = (arguments.suite.clone(), arguments.model.clone(), arguments.product.clone());
     let suites =
         compiler.build(&mut project, &BuildRequest { suites, model, product, flags: arguments.settings.flags() });
     progress.clear();
     let suites = report::finish(&mut compiler, suites)?;
-    match &arguments.output {
-        Some(folder) => write_files(&project, &suites, &formats, folder)?,
-        None => report::print(|out| project.emit(&suites, formats[0], out))?,
-    }
+    deliver(arguments, &project, &suites, files)?;
     let mut status = Status::Done;
-    for BuiltSuite { suite, .. } in &suites {
-        report::say(suite.summary());
-        let undecided = suite.goals.iter().filter_map(|goal| {
-            if let GoalOutcome::Undecided { reason } = &goal.outcome { Some((goal, reason)) } else { None }
-        });
-        for (goal, reason) in undecided.unique_by(|&(_, reason)| reason) {
-            report::say(format_args!("undecided: {}: {reason}", goal.goal.escape_debug()));
+    for built in &suites {
+        report::say(built.suite.summary());
+        for line in built.undecided() {
+            report::say(line);
             status = if arguments.allow_partial { Status::Done } else { Status::Undecided };
         }
     }
-    // The process is about to end, and freeing a large model piece by piece would only hold that up.
-    std::mem::forget((project, suites));
+    if !arguments.watch {
+        // The process is about to end, and freeing a large model piece by piece would only hold that up.
+        std::mem::forget((project, suites));
+    }
     Ok(status)
 }
 
-/// Every file is written in full before the first is put in place.
-fn write_files(project: &Project, suites: &[BuiltSuite], formats: &[Format], folder: &Path) -> Result<(), Status> {
-    let failed = |path: &Path, error: io::Error| {
-        report::fail(Status::InputErrors, format_args!("cannot write `{}`: {error}", path.display()))
+/// Prints the suites, writes their files, or compares them with those that are there.
+fn deliver(arguments: &Arguments, project: &Project, suites: &[BuiltSuite], files: &Tracked) -> Result<(), Status> {
+    let formats = arguments.formats();
+    let mut artefacts = match &arguments.output {
+        Some(folder) => project.artefacts(suites, &formats, folder).map_err(report::file_error)?,
+        None => report::print(|out| project.emit(suites, formats[0], out)).map(|()| Vec::new())?,
     };
-    std::fs::create_dir_all(folder).map_err(|error| failed(folder, error))?;
-    let stage = |(built, &format): (&BuiltSuite, &Format)| {
-        let path = folder.join(file_name(&built.suite.suite, format.extension()));
-        Staged::write(&path, |out| project.emit(std::slice::from_ref(built), format, out))
-            .map_err(|error| failed(&path, error))
-    };
-    let single = formats.iter().filter(|&&format| format != Format::Ttcn3);
-    let mut staged: Vec<Staged> = iproduct!(suites, single).map(stage).try_collect()?;
-    if formats.contains(&Format::Ttcn3) {
-        for (name, contents) in project.ttcn3_files(suites).map_err(|error| failed(folder, error))? {
-            let path = folder.join(name);
-            staged.push(Staged::write(&path, |out| out.write_all(&contents)).map_err(|error| failed(&path, error))?);
-        }
+    if arguments.check {
+        return compare(&artefacts);
     }
-    staged.into_iter().try_for_each(|file| {
-        let path = file.path.clone();
-        file.commit().map_err(|error| failed(&path, error))
-    })
+    let outputs = artefacts.iter().map(|artefact| artefact.path.clone()).collect_vec();
+    files.forget(&outputs);
+    if let Some(path) = &arguments.depfile {
+        let targets = arguments.depfile_target.clone().map_or(outputs, |target| vec![target]);
+        artefacts.push(depfile::artefact(path, targets, files.inputs()));
+    }
+    write_artefacts(&artefacts).map_err(report::file_error)
+}
+
+fn compare(artefacts: &[Artefact]) -> Result<(), Status> {
+    let fault = |artefact: &Artefact| {
+        let path = artefact.path.display();
+        match artefact.is_current() {
+            Ok(true) => None,
+            Ok(false) => Some(format!("stale: {path}")),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Some(format!("missing: {path}")),
+            Err(error) => Some(format!("cannot compare `{path}`: {error}")),
+        }
+    };
+    match artefacts.iter().filter_map(fault).inspect(|line| report::say(line)).count() {
+        0 => Ok(()),
+        count => Err(report::fail(
+            Status::InputErrors,
+            format_args!("{} out of date; run the same command without `--check`", counted(count, "file")),
+        )),
+    }
 }

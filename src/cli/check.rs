@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::disk::Disk;
+use super::sarif::Sarif;
 use super::{Outcome, Status, report};
 use crate::driver::Compiler;
 use crate::source::Located;
@@ -37,10 +38,13 @@ enum MessageFormat {
     Human,
     /// One object per line, on standard output
     Json,
+    /// One SARIF 2.1.0 log, on standard output
+    Sarif,
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let (mut errors, mut warnings, mut status) = (0, 0, Status::Done);
+    let mut sarif = (arguments.message_format == MessageFormat::Sarif).then(Sarif::default);
     for file in &arguments.files {
         let mut compiler = Compiler::new(&Disk);
         if let Some(mut project) = compiler.load(file, arguments.features.as_deref()) {
@@ -49,6 +53,8 @@ pub fn run(arguments: &Arguments) -> Outcome {
         let found = compiler.take_diagnostics();
         if arguments.json || arguments.message_format == MessageFormat::Json {
             report::print_json_lines(found.iter().map(|diagnostic| Located::new(diagnostic, compiler.sources())))?;
+        } else if let Some(sarif) = &mut sarif {
+            found.iter().for_each(|diagnostic| sarif.add(diagnostic, file, &compiler));
         } else {
             report::show(&compiler, &found);
         }
@@ -58,6 +64,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         }
         (errors, warnings) = (errors + failed, warnings + found.len() - failed);
     }
+    report::print_json_lines(sarif.map(Sarif::finish))?;
     report::say(format_args!(
         "checked {}: {}, {}",
         counted(arguments.files.len(), "file"),

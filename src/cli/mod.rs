@@ -3,20 +3,24 @@
 mod build;
 mod check;
 mod cover;
+mod depfile;
 mod diff;
-mod disk;
 mod explain;
 mod explore;
 mod fmt;
 mod graph;
+mod help;
 mod import;
+mod init;
 mod lsp;
 mod mutate;
+mod manuals;
 mod products;
 mod progress;
 mod report;
 #[cfg(unix)]
 mod run;
+mod sarif;
 mod settings;
 #[cfg(unix)]
 mod simulate;
@@ -25,7 +29,9 @@ mod verdicts;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::driver::disk;
 
 /// Test suites for software product lines: small, and on few products.
 #[derive(Parser)]
@@ -37,6 +43,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Start a spec from a template
+    Init(init::Arguments),
     /// Report errors and warnings
     Check(check::Arguments),
     /// Generate test suites
@@ -70,6 +78,10 @@ enum Command {
     Lsp(lsp::Arguments),
     /// Say what a diagnostic's code means
     Explain(explain::Arguments),
+    /// Print the script that completes splc's commands in a shell
+    Completions(manuals::Completions),
+    /// Print the man page, or write one for each command
+    Man(manuals::Pages),
 }
 
 /// The file that a command works on.
@@ -96,9 +108,16 @@ enum Status {
 /// A command's status. It is `Err` when the command stopped early, having said why.
 type Outcome = Result<Status, Status>;
 
+/// Every command and flag, with its help.
+fn interface() -> clap::Command {
+    help::with_examples(Cli::command(), "splc")
+}
+
+/// Runs the command that the process's arguments ask for.
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let command = Cli::from_arg_matches(&interface().get_matches()).unwrap_or_else(|error| error.exit()).command;
     let run = move || match command {
+        Command::Init(arguments) => init::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Build(arguments) => build::run(&arguments),
         Command::Products(question) => products::run(&question),
@@ -116,6 +135,8 @@ pub fn main() -> ExitCode {
         Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Lsp(arguments) => lsp::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
+        Command::Completions(arguments) => manuals::completions(&arguments),
+        Command::Man(arguments) => manuals::pages(&arguments),
     };
     match std::thread::Builder::new().stack_size(crate::driver::STACK).spawn(run).map(std::thread::JoinHandle::join) {
         Ok(Ok(Ok(status) | Err(status))) => ExitCode::from(status as u8),

@@ -21,6 +21,7 @@ pub struct Progress {
 impl Progress {
     /// From now on the first Ctrl-C ends the searches, and a second one the process.
     pub fn start() -> Self {
+        INTERRUPTED.store(false, Ordering::Relaxed);
         // Without a handler Ctrl-C still ends the process, so there is nothing to report.
         _ = ctrlc::set_handler(|| {
             if INTERRUPTED.swap(true, Ordering::Relaxed) {
@@ -34,6 +35,11 @@ impl Progress {
                 .unwrap_or_else(|_| ProgressStyle::default_bar()),
         );
         Self { bar, started: Instant::now() }
+    }
+
+    /// Says whether Ctrl-C came. Until the next start, the first one ends the process.
+    pub fn end(self) -> bool {
+        INTERRUPTED.swap(true, Ordering::Relaxed)
     }
 
     /// Writes something to the terminal that the bar is on.

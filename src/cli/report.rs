@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
 use super::Status;
-use crate::driver::Compiler;
+use crate::driver::{Compiler, FileError};
 use crate::source::{Diagnostic, render};
 use crate::suite::counted;
 
@@ -39,6 +39,10 @@ pub fn say(line: impl fmt::Display) {
 pub fn fail(status: Status, message: impl fmt::Display) -> Status {
     say(format_args!("error: {message}"));
     status
+}
+
+pub fn file_error(error: FileError) -> Status {
+    fail(Status::InputErrors, error)
 }
 
 /// Shows what the compiler has to say. If it gave no result, gives the status to end with.

@@ -1,8 +1,26 @@
 //! The passes in order. This is the library's API; the command line is a thin layer over it.
+//!
+//! A [`Compiler`] loads a [`Project`], and then answers requests about it:
+//!
+//! | Command | Method | Asked with |
+//! |---|---|---|
+//! | `check` | [`Compiler::lint`] | |
+//! | `build` | [`Compiler::build`], then [`Project::emit`] or [`Project::artefacts`] | [`BuildRequest`] |
+//! | `cover` | [`Compiler::cover`] | [`CoverRequest`] |
+//! | `products sample` | [`Compiler::sample_products`] | [`ProductRequest`], [`Sampling`] |
+//! | `explore` | [`Compiler::explore`] | |
+//!
+//! A method that gives `None` has left the reason for [`Compiler::take_diagnostics`]. For specs that you do not control,
+//! call it on a thread with [`STACK`] bytes of stack. [`BuildScript`] does all this for cargo.
 
+mod artefacts;
 mod build;
+#[expect(clippy::disallowed_methods)]
+mod build_script;
 mod compiler;
 mod cover;
+#[expect(clippy::disallowed_methods)]
+pub mod disk;
 mod explore;
 mod family;
 mod load;
@@ -20,7 +38,9 @@ mod states;
 mod text;
 mod usage;
 
+pub use artefacts::{Artefact, FileError, write_artefacts};
 pub use build::{BuildRequest, Flag};
+pub use build_script::{BuildScript, ScriptOutcome};
 pub use compiler::Compiler;
 pub use cover::CoverRequest;
 pub use load::LIBRARY;

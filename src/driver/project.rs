@@ -10,11 +10,12 @@ use crate::emit::{Format, Paint, Picture, Subject, draw_model, write_suites};
 use crate::generate::Job;
 use crate::ir::Model;
 use crate::logic::{Assignment, Condition, Conditions, Observer};
-use crate::suite::Suite;
+use crate::suite::{Outcome, Suite};
 
 /// What [`Compiler::load`](super::Compiler::load) makes of a file.
 #[derive(Debug)]
 pub struct Project {
+    /// The declarations of all its files, checked.
     pub spec: Spec,
     /// Each machine of the spec, lowered.
     pub models: PrimaryMap<MachineId, Model>,
@@ -25,8 +26,22 @@ pub struct Project {
 /// A suite, and the model that it is for.
 #[derive(Clone, Debug)]
 pub struct BuiltSuite {
+    /// The tests, their products, and what they cover.
     pub suite: Suite,
+    /// A key of [`Project::models`].
     pub model: MachineId,
+}
+
+impl BuiltSuite {
+    /// A line for each reason why goals are undecided, with the first such goal.
+    pub fn undecided(&self) -> impl Iterator<Item = String> {
+        let goals = self.suite.goals.iter().filter_map(|goal| {
+            if let Outcome::Undecided { reason } = &goal.outcome { Some((&goal.goal, reason)) } else { None }
+        });
+        goals
+            .unique_by(|&(_, reason)| reason)
+            .map(|(goal, reason)| format!("undecided: {}: {reason}", goal.escape_debug()))
+    }
 }
 
 impl Project {
@@ -74,6 +89,7 @@ impl Project {
         (job, conditions)
     }
 
+    /// A model, as the functions of [`emit`](crate::emit) take it.
     pub fn subject(&self, model: MachineId) -> Subject<'_> {
         Subject { model: &self.models[model], features: &self.spec.features, conditions: &self.spec.conditions }
     }

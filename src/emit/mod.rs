@@ -12,6 +12,7 @@ mod html;
 mod markup;
 mod measurement;
 mod score;
+pub mod rust;
 mod sequence;
 mod svg;
 pub mod tbe;
@@ -66,6 +67,7 @@ pub enum Format {
 }
 
 impl Format {
+    /// What follows the dot in a file's name.
     pub fn extension(self) -> &'static str {
         match self {
             Self::Text => "txt",

@@ -12,7 +12,26 @@ use super::{Code, Diagnostic, FileId, Span};
 /// The largest file that splc reads.
 pub const MAX_FILE_BYTES: usize = 512 << 20;
 
-/// Where files come from: a disk, an editor's buffers, a test's strings.
+/// Where files come from: a [disk](crate::driver::disk::Disk), an editor's buffers, a test's [strings](MemoryFiles).
+///
+/// The compiler reads nothing in any other way. A path that one file names arrives joined to that file's folder.
+///
+/// ```
+/// use std::{io, path::Path};
+///
+/// struct Embedded;
+///
+/// impl splc::source::Files for Embedded {
+///     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+///         match path.to_str() {
+///             Some("lamp.spl") => Ok(b"features Lamp { optional { Dimmer } }".to_vec()),
+///             _ => Err(io::ErrorKind::NotFound.into()),
+///         }
+///     }
+/// }
+///
+/// assert!(splc::Compiler::new(&Embedded).load("lamp.spl".as_ref(), None).is_some());
+/// ```
 pub trait Files {
     /// The file's bytes. Reading may stop once they are more than [`MAX_FILE_BYTES`].
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
@@ -33,6 +52,7 @@ pub trait Files {
 pub struct MemoryFiles(BTreeMap<PathBuf, Vec<u8>>);
 
 impl MemoryFiles {
+    /// Adds a file, or replaces it.
     #[must_use]
     pub fn with(mut self, path: impl Into<PathBuf>, contents: impl Into<Vec<u8>>) -> Self {
         self.0.insert(path.into(), contents.into());
@@ -49,7 +69,9 @@ impl Files for MemoryFiles {
 /// A file's path, as the user gave it, and its decoded text.
 #[derive(Debug)]
 pub struct SourceFile {
+    /// For a flag or a library module, its name.
     pub path: PathBuf,
+    /// Without any byte order mark.
     pub text: Arc<str>,
     line_starts: OnceLock<Vec<u32>>,
 }
@@ -110,10 +132,12 @@ impl Sources {
         }
     }
 
+    /// The text that a span stands for.
     pub fn text(&self, span: Span) -> &str {
         self[span.file].text.get(span.range()).unwrap_or_default()
     }
 
+    /// In the order read.
     pub fn iter(&self) -> impl Iterator<Item = &SourceFile> {
         self.files.values()
     }

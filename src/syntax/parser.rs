@@ -1,6 +1,6 @@
 //! Tokens to syntax tree: the generated parser, the limits around it, and recovery when it stops.
 
-use lalrpop_util::{ParseError, lalrpop_mod};
+use lalrpop_util::ParseError;
 
 use super::ast::{self, Exprs, Item, ItemKind, MAX_NESTING, Setting};
 use super::builder::{Builder, Source, Usages};
@@ -9,11 +9,13 @@ use super::token::{Kind, Token};
 use super::{messages, recovery};
 use crate::source::{Code, Diagnostic, Diagnostics, FileId, Span};
 
-lalrpop_mod!(
-    #[allow(clippy::all, clippy::pedantic)]
-    grammar,
-    "/spl.rs"
-);
+#[allow(clippy::all, clippy::pedantic, unused_parens)]
+mod grammar {
+    #[cfg(feature = "grammar")]
+    include!(concat!(env!("OUT_DIR"), "/spl.rs"));
+    #[cfg(not(feature = "grammar"))]
+    include!("../../grammar/spl.generated");
+}
 
 /// How many syntax errors are reported for one file.
 pub const MAX_ERRORS: usize = 50;

@@ -1,0 +1,95 @@
+//! The files that a build makes, and writing them: all in full before any is put in place.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
+
+use itertools::{Itertools, iproduct};
+
+use super::disk::{Staged, file_name, holds};
+use super::{BuiltSuite, Project};
+use crate::emit::Format;
+
+/// A file that is not written yet. Its contents are streamed when they are needed.
+pub struct Artefact<'a> {
+    /// Where it goes.
+    pub path: PathBuf,
+    contents: Box<Contents<'a>>,
+}
+
+type Contents<'a> = dyn Fn(&mut BufWriter<&mut dyn Write>) -> io::Result<()> + 'a;
+
+/// A file or a folder that could not be written.
+#[derive(Debug)]
+pub struct FileError {
+    /// Which one.
+    pub path: PathBuf,
+    /// Why not.
+    pub error: io::Error,
+}
+
+impl<'a> Artefact<'a> {
+    /// A file with what `contents` writes.
+    pub fn new(path: PathBuf, contents: impl Fn(&mut BufWriter<&mut dyn Write>) -> io::Result<()> + 'a) -> Self {
+        Self { path, contents: Box::new(contents) }
+    }
+
+    /// Whether the file is as it would be written.
+    pub fn is_current(&self) -> io::Result<bool> {
+        holds(&self.path, |out| self.write(out))
+    }
+
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut out = BufWriter::with_capacity(1 << 16, out);
+        (self.contents)(&mut out)?;
+        out.flush()
+    }
+
+    fn stage(&self) -> Result<Staged, FileError> {
+        if let Some(folder) = self.path.parent() {
+            fs::create_dir_all(folder).map_err(FileError::at(folder))?;
+        }
+        Staged::write(&self.path, |out| self.write(out)).map_err(FileError::at(&self.path))
+    }
+}
+
+impl Project {
+    /// `SUITE.EXT` in a folder for each suite and format, and for TTCN-3 all that goes with it.
+    pub fn artefacts<'a>(
+        &'a self,
+        suites: &'a [BuiltSuite],
+        formats: &[Format],
+        folder: &Path,
+    ) -> Result<Vec<Artefact<'a>>, FileError> {
+        let single = formats.iter().copied().filter(|&format| format != Format::Ttcn3).unique();
+        let files = iproduct!(suites, single).map(|(built, format)| {
+            let path = folder.join(file_name(&built.suite.suite, format.extension()));
+            Artefact::new(path, move |out| self.emit(std::slice::from_ref(built), format, out))
+        });
+        let bundle = formats.contains(&Format::Ttcn3).then(|| self.ttcn3_files(suites)).transpose();
+        let bundle = bundle.map_err(FileError::at(folder))?.into_iter().flatten();
+        let bundle = bundle.map(|(name, bytes)| Artefact::new(folder.join(name), move |out| out.write_all(&bytes)));
+        Ok(files.chain(bundle).collect())
+    }
+}
+
+/// Writes files, and any folders that they need. One whose bytes would not change is left untouched.
+pub fn write_artefacts(artefacts: &[Artefact]) -> Result<(), FileError> {
+    let staged: Vec<Staged> = artefacts.iter().map(Artefact::stage).try_collect()?;
+    staged.into_iter().zip(artefacts).try_for_each(|(file, it)| file.commit().map_err(FileError::at(&it.path)))
+}
+
+impl FileError {
+    /// For `map_err`.
+    pub fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |error| Self { path: path.to_owned(), error }
+    }
+}
+
+impl fmt::Display for FileError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "cannot write `{}`: {}", self.path.display(), self.error)
+    }
+}
+
+impl std::error::Error for FileError {}
