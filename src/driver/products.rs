@@ -3,6 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 use num_bigint::BigUint;
+use schemars::JsonSchema;
 use serde::Serialize;
 use smol_str::{SmolStr, format_smolstr};
 
@@ -32,7 +33,7 @@ pub enum Reasons {
 }
 
 /// The features that leave no choice. Each list is in declared order.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ProductAnalysis {
     /// How many features there are.
     pub features: usize,
@@ -46,7 +47,7 @@ pub struct ProductAnalysis {
     pub findings: Vec<FeatureFinding>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct FeatureFinding {
     pub feature: SmolStr,
     pub kind: FindingKind,
@@ -55,7 +56,7 @@ pub struct FeatureFinding {
     pub reason: Option<Reason>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum FindingKind {
     Core,
@@ -64,7 +65,7 @@ pub enum FindingKind {
 }
 
 /// What causes a finding, and would not without any one of its parts.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Reason {
     pub constraints: Vec<Cause>,
     /// Whether the request's `where` or product is a part.
@@ -73,7 +74,7 @@ pub struct Reason {
 }
 
 /// A constraint, or a demand of the tree, and where it is written.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Cause {
     pub file: SmolStr,
     pub line: usize,

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
+use schemars::JsonSchema;
 use serde::Serialize;
 use smol_str::SmolStr;
 
@@ -28,7 +29,7 @@ impl Default for Sampling {
 }
 
 /// The features whose interactions a sample covers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum Over {
@@ -50,7 +51,7 @@ impl Over {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ProductSample {
     pub strength: usize,
     pub over: Over,

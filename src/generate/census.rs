@@ -6,6 +6,7 @@ use cranelift_entity::EntityRef;
 use itertools::Itertools;
 use num_bigint::BigUint;
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 use smol_str::SmolStr;
@@ -19,7 +20,7 @@ use crate::logic::data::Value;
 use crate::logic::{Answer, Clauses, Conditions, Configurator};
 use crate::source::Diagnostic;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Census {
     pub model: SmolStr,
     pub states: Total,
@@ -35,8 +36,8 @@ pub struct Census {
 }
 
 /// A count of any size. In JSON it is a number with all its digits.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Total(pub BigUint);
+#[derive(Clone, Debug, PartialEq, Eq, JsonSchema)]
+pub struct Total(#[schemars(with = "u128")] pub BigUint);
 
 impl<T: Into<BigUint>> From<T> for Total {
     fn from(count: T) -> Self {

@@ -3,6 +3,7 @@
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 use smol_str::SmolStr;
 
@@ -13,7 +14,7 @@ use crate::ir::{Model, PlaceId, RuleId};
 use crate::logic::{Condition, Conditions, Configurator, Observer};
 
 /// What else the census of such a net says.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct NetCensus {
     /// The products' transitions that no marking enables. It is empty unless the census is complete.
     pub never_enabled: Vec<SmolStr>,
@@ -21,7 +22,7 @@ pub struct NetCensus {
     pub stopped_by: Option<Obstacle>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case", tag = "reason", content = "place")]
 pub enum Obstacle {
     Memory,

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use ariadne::{Color, Config, IndexType, Report, ReportKind};
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Diagnostic, FileId, Label, Severity, SourceFile, Sources, Span};
@@ -123,7 +124,7 @@ impl Excerpt {
 }
 
 /// A diagnostic as `--message-format json` prints it.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Located<'a> {
     pub severity: Severity,
     pub code: &'static str,
@@ -136,7 +137,7 @@ pub struct Located<'a> {
     fix: Option<PlacedText<'a>>,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 struct Place {
     file: Option<String>,
     line: Option<usize>,
@@ -145,7 +146,7 @@ struct Place {
     end_column: Option<usize>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 struct PlacedText<'a> {
     text: &'a str,
     #[serde(flatten)]

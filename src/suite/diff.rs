@@ -9,12 +9,13 @@ use std::hash::Hash;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
+use schemars::JsonSchema;
 use serde::Serialize;
 use smol_str::SmolStr;
 
 use super::{Act, Coverage, Outcome, Product, Size, Step, Suite, Test};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(tag = "format", rename = "splc-diff/1")]
 pub struct Diff {
     /// Absent for a suite that only the other file has.
@@ -27,7 +28,7 @@ pub struct Diff {
     pub lost: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Side {
     pub suite: SmolStr,
     pub coverage: Coverage,
@@ -35,7 +36,7 @@ pub struct Side {
 }
 
 /// Names as the new suite has them, but for those dropped.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Changes {
     pub added: Vec<SmolStr>,
     pub dropped: Vec<SmolStr>,
@@ -45,7 +46,7 @@ pub struct Changes {
     pub moved: Vec<Change>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Change {
     pub old: SmolStr,
     pub new: SmolStr,

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::Serialize;
 use smol_str::SmolStr;
 
@@ -10,7 +11,7 @@ use super::{Coverage, LowerBound, Product, counted};
 use crate::check::Criterion;
 use crate::syntax::Quoted;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Measurement {
     pub model: SmolStr,
     pub criteria: Vec<Criterion>,
@@ -27,7 +28,7 @@ pub struct Measurement {
 }
 
 /// What is enough of the valid tests, and of the products.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Selection {
     /// The fewest tests found that cover as much as all do.
     pub minimal: Vec<SmolStr>,
@@ -41,7 +42,7 @@ pub struct Selection {
 }
 
 /// The product on which the tests that it can run cover most.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct BestProduct {
     #[serde(flatten)]
     pub product: Product,
@@ -58,7 +59,7 @@ pub struct BestProduct {
     pub optimal: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct MeasuredTest {
     pub name: SmolStr,
     /// Whether some product can run it.
@@ -79,7 +80,7 @@ pub struct MeasuredTest {
     pub redundant: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct MeasuredGoal {
     pub criterion: Criterion,
     pub goal: String,
@@ -88,7 +89,7 @@ pub struct MeasuredGoal {
 }
 
 /// As an [`Outcome`](super::Outcome), but tests that someone else chose can also miss a goal.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(tag = "outcome", rename_all = "lowercase")]
 pub enum Finding {
     /// With the first test that covers it or, for `complete`, the kind of proof.
@@ -114,7 +115,7 @@ pub enum Finding {
 }
 
 /// A wrong machine that passes every test.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Survivor {
     pub initial: SmolStr,
     pub transitions: Vec<SurvivorStep>,
@@ -122,7 +123,7 @@ pub struct Survivor {
     pub fails: Vec<SmolStr>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct SurvivorStep {
     pub from: SmolStr,
     pub action: SmolStr,

@@ -4,12 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use super::{Product, Step, counted};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Pass,
@@ -21,7 +22,7 @@ pub enum Verdict {
     Error,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "format", rename = "splc-results/1")]
 pub struct Results {
     pub summary: Summary,
@@ -30,7 +31,7 @@ pub struct Results {
 }
 
 /// How many tests ended each way. A test counts once for each product.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Summary {
     pub pass: usize,
     pub fail: usize,
@@ -43,7 +44,7 @@ pub struct Summary {
 }
 
 /// One test on one product.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct TestResult {
     pub suite: SmolStr,
     pub model: SmolStr,
@@ -63,7 +64,7 @@ pub struct TestResult {
 }
 
 /// Why a test did not pass.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Problem {
     pub message: String,
     /// The steps so far. The last is the one that went wrong.
@@ -74,14 +75,14 @@ pub struct Problem {
     pub location: Option<Location>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Difference {
     pub expected: String,
     pub actual: String,
 }
 
 /// Where the last step is written.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Location {
     pub file: String,
     pub line: usize,

@@ -29,6 +29,8 @@ mod project;
 #[cfg(unix)]
 mod running;
 mod sampling;
+#[cfg(unix)]
+mod scripts;
 mod state_spaces;
 mod syntax;
 #[cfg(unix)]

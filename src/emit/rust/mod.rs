@@ -49,7 +49,10 @@ fn write_suite(suite: &Suite, module: &str, out: &mut impl Write) -> io::Result<
     let sequels = steps.iter().positions(|step| is_spontaneous(step)).into_group_map_by(|&at| &steps[at].from);
     writeln!(out, "\n#[cfg(test)]\n{ALLOW}\nmod {module} {{")?;
     writeln!(out, "    use super::system::Timer;")?;
-    writeln!(out, "    use super::tester::{{Act::*, Argument::*, Event::*, Pattern, Product, Step, Suite, Test, run}};")?;
+    writeln!(
+        out,
+        "    use super::tester::{{Act::*, Argument::*, Event::*, Pattern, Product, Step, Suite, Test, run}};"
+    )?;
     writeln!(out, "    use super::UnderTest;\n")?;
     writeln!(out, "    static SUITE: Suite = Suite {{ ignore: {}, steps: &[", slice(&suite.ignore, pattern))?;
     steps.iter().try_for_each(|it| writeln!(out, "        {},", step(it)))?;
@@ -64,7 +67,10 @@ fn write_suite(suite: &Suite, module: &str, out: &mut impl Write) -> io::Result<
     for product in &suite.products {
         writeln!(out, "\n    mod {} {{", modules.fresh(&product.name))?;
         let (name, features) = (text(&product.name), slice(&product.features, |it| text(it)));
-        writeln!(out, "        static PRODUCT: super::Product = super::Product {{ name: {name}, features: {features} }};")?;
+        writeln!(
+            out,
+            "        static PRODUCT: super::Product = super::Product {{ name: {name}, features: {features} }};"
+        )?;
         let mut functions = Identifiers::default();
         for &at in runs.get(&product.name).into_iter().flatten() {
             let call = format!("super::run::<super::UnderTest>(&super::SUITE, &PRODUCT, &super::TESTS[{at}])");
@@ -107,7 +113,9 @@ fn act(tree: &Act, is_unspecified: bool, leaves: &mut usize) -> String {
             };
             format!("Assert({}, {verdict:?})", pattern(&Message::plain(&it.name, &it.args)))
         }
-        Act::Configure(features) => format!("Configure({})", slice(features, |(it, on)| format!("({}, {on})", text(it)))),
+        Act::Configure(features) => {
+            format!("Configure({})", slice(features, |(it, on)| format!("({}, {on})", text(it))))
+        }
         Act::Wait(Wait { timer, min_ms, max_ms }) => {
             format!("Wait(Timer {{ name: {}, min_ms: {min_ms:?}, max_ms: {max_ms:?} }})", text(timer))
         }

@@ -253,14 +253,18 @@ impl<S: System> Tester<S> {
                 Reply::Refused => return Err(format!("{} was refused", input.message(kept))),
             },
             Event::Refuse(input) | Event::Unspecified(input) => match self.system.send(&input.message(kept), given) {
-                Reply::Taken(outputs) if matches!(deed, Event::Refuse(_)) || !outputs.iter().all(|it| self.ignores(it)) => {
+                Reply::Taken(outputs)
+                    if matches!(deed, Event::Refuse(_)) || !outputs.iter().all(|it| self.ignores(it)) =>
+                {
                     return Err(format!("expected a refusal, but {} was taken", input.message(kept)));
                 }
                 _ => {}
             },
             Event::Assert(assertion, verdict) => {
                 let assertion = assertion.message(kept);
-                self.system.check(&assertion).map_err(|saw| format!("{verdict}: expected {assertion}, but saw {saw}"))?;
+                self.system
+                    .check(&assertion)
+                    .map_err(|saw| format!("{verdict}: expected {assertion}, but saw {saw}"))?;
             }
             Event::Configure(features) => self.system.configure(features),
             Event::Wait(timer) => self.unread.extend(self.system.expire(timer)),

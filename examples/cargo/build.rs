@@ -1,0 +1,3 @@
+fn main() {
+    splc::BuildScript::new("../turnstile/turnstile.spl").tests_for("turnstile::Turnstile").run();
+}
