@@ -106,12 +106,13 @@ fn build(arguments: &Arguments, files: &Tracked, progress: &Progress) -> Outcome
     let paths = std::iter::once(&arguments.input.file).chain(&arguments.family).map(PathBuf::as_path).collect_vec();
     let project = compiler.load_family(&paths, arguments.input.features.as_deref());
     let mut project = report::finish(&mut compiler, project)?;
+    let sources = files.inputs();
     let (suites, model, product) = (arguments.suite.clone(), arguments.model.clone(), arguments.product.clone());
     let suites =
         compiler.build(&mut project, &BuildRequest { suites, model, product, flags: arguments.settings.flags() });
     progress.clear();
     let suites = report::finish(&mut compiler, suites)?;
-    deliver(arguments, &project, &suites, files)?;
+    deliver(arguments, &project, &suites, (files, &sources))?;
     let mut status = Status::Done;
     for built in &suites {
         report::say(built.suite.summary());
@@ -127,8 +128,13 @@ fn build(arguments: &Arguments, files: &Tracked, progress: &Progress) -> Outcome
     Ok(status)
 }
 
-/// Prints the suites, writes their files, or compares them with those that are there.
-fn deliver(arguments: &Arguments, project: &Project, suites: &[BuiltSuite], files: &Tracked) -> Result<(), Status> {
+/// Prints the suites, writes their files, or compares them with those that are there. `sources` are the files of the spec.
+fn deliver(
+    arguments: &Arguments,
+    project: &Project,
+    suites: &[BuiltSuite],
+    (files, sources): (&Tracked, &[PathBuf]),
+) -> Result<(), Status> {
     let formats = arguments.formats();
     let mut artefacts = match &arguments.output {
         Some(folder) => project.artefacts(suites, &formats, folder).map_err(report::file_error)?,
@@ -143,7 +149,7 @@ fn deliver(arguments: &Arguments, project: &Project, suites: &[BuiltSuite], file
         let targets = arguments.depfile_target.clone().map_or(outputs, |target| vec![target]);
         artefacts.push(depfile::artefact(path, targets, files.inputs()));
     }
-    write_artefacts(&artefacts).map_err(report::file_error)
+    write_artefacts(&artefacts, sources).map_err(report::file_error)
 }
 
 fn compare(artefacts: &[Artefact]) -> Result<(), Status> {

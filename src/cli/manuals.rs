@@ -43,5 +43,5 @@ pub fn pages(arguments: &Pages) -> Outcome {
         let page = Man::new(command.clone()).source(concat!("splc ", env!("CARGO_PKG_VERSION")));
         pages.push(Artefact::new(folder.join(page.get_filename()), move |out| page.render(out)));
     }
-    write_artefacts(&pages).map_err(report::file_error).map(|()| Status::Done)
+    write_artefacts(&pages, &[]).map_err(report::file_error).map(|()| Status::Done)
 }

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
 use itertools::{Itertools, iproduct};
+use rustc_hash::FxHashSet;
 
-use super::disk::{Staged, file_name, holds};
+use super::disk::{Disk, Staged, file_name, holds};
 use super::{BuiltSuite, Project};
 use crate::emit::Format;
+use crate::source::Files;
 
 /// A file that is not written yet. Its contents are streamed when they are needed.
 pub struct Artefact<'a> {
@@ -74,7 +76,13 @@ impl Project {
 }
 
 /// Writes files, and any folders that they need. One whose bytes would not change is left untouched.
-pub fn write_artefacts(artefacts: &[Artefact]) -> Result<(), FileError> {
+///
+/// Nothing is written if one of them would replace a file of `sources`.
+pub fn write_artefacts(artefacts: &[Artefact], sources: &[PathBuf]) -> Result<(), FileError> {
+    let sources: FxHashSet<PathBuf> = sources.iter().map(|path| Disk.identity(path)).collect();
+    if let Some(clash) = artefacts.iter().find(|artefact| sources.contains(&Disk.identity(&artefact.path))) {
+        return Err(FileError::at(&clash.path)(io::Error::other("the spec is read from that file")));
+    }
     let staged: Vec<Staged> = artefacts.iter().map(Artefact::stage).try_collect()?;
     staged.into_iter().zip(artefacts).try_for_each(|(file, it)| file.commit().map_err(FileError::at(&it.path)))
 }

@@ -146,7 +146,9 @@ impl BuildScript {
 
     fn passes(&self, files: &Tracked, outcome: &mut ScriptOutcome) -> Option<()> {
         let mut compiler = Compiler::new(files);
-        if let Some(mut project) = compiler.load(&self.spec, self.features.as_deref()) {
+        let project = compiler.load(&self.spec, self.features.as_deref());
+        let sources = files.inputs();
+        if let Some(mut project) = project {
             compiler.lint(&mut project, self.request.product.as_deref());
         }
         self.hear(&mut compiler, outcome)?;
@@ -159,7 +161,7 @@ impl BuildScript {
         self.hear(&mut compiler, outcome)?;
         let (suites, project) = built?;
         let folder = self.folder.clone().or_else(|| std::env::var_os("OUT_DIR").map(PathBuf::from));
-        match folder.map(|folder| self.write(&project, &suites, &folder)) {
+        match folder.map(|folder| self.write(&project, &suites, &folder, &sources)) {
             Some(Ok(outputs)) => outcome.outputs = outputs,
             Some(Err(error)) => outcome.errors.push(error.to_string()),
             None => outcome.errors.push("`OUT_DIR` is not set; outside a build script, call `out_dir`".to_owned()),
@@ -178,14 +180,20 @@ impl BuildScript {
         outcome.errors.is_empty().then_some(())
     }
 
-    fn write(&self, project: &Project, suites: &[BuiltSuite], folder: &Path) -> Result<Vec<PathBuf>, FileError> {
+    fn write(
+        &self,
+        project: &Project,
+        suites: &[BuiltSuite],
+        folder: &Path,
+        sources: &[PathBuf],
+    ) -> Result<Vec<PathBuf>, FileError> {
         let mut artefacts = project.artefacts(suites, &self.formats, folder)?;
         if let Some(system) = &self.system {
             let path = folder.join(file_name(&self.spec.file_stem().unwrap_or_default().to_string_lossy(), "rs"));
             let suites = suites.iter().map(|built| &built.suite).collect_vec();
             artefacts.push(Artefact::new(path, move |out| rust::write(&suites, system, out)));
         }
-        write_artefacts(&artefacts)?;
+        write_artefacts(&artefacts, sources)?;
         Ok(artefacts.into_iter().map(|artefact| artefact.path).collect())
     }
 }

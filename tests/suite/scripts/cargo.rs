@@ -92,7 +92,7 @@ fn generated_tests_pass_on_a_right_system_and_fail_on_each_fault() {
         assert!(passed.contains(&format!("test {module}")), "{passed}");
     }
     for (fault, message) in [
-        ("any code", "expected beep, but got click"),
+        ("any key", "expected beep, but got click"),
         ("no beep", "expected beep, but got no output"),
         ("stuck", "close was refused"),
         ("chatty", "expected no more output, but got creak"),

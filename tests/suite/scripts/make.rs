@@ -43,6 +43,16 @@ fn a_depfile_has_every_file_that_was_read() {
 }
 
 #[test]
+fn no_file_of_the_spec_is_overwritten() {
+    let model = "digraph { __start0 -> a; a -> a [label=\"x/y\"]; }";
+    let folder = Folder::new().with("S.dot", model).with("m.spl", "machine M from \"S.dot\"; suite S for M {}");
+    for line in ["build m.spl --emit dot -o .", "build m.spl -o out --depfile S.dot"] {
+        assert!(folder.run(line).ends_with(1).stderr.contains("the spec is read from that file"));
+    }
+    assert_eq!(folder.read("S.dot"), model);
+}
+
+#[test]
 fn a_suite_that_extends_its_last_version_does_not_depend_on_itself() {
     let folder = Folder::with_example("vending.spl");
     folder.run("build vending.spl --suite Smoke --json -o out").ends_with(0);

@@ -24,7 +24,7 @@ impl machine::System for Door {
         let output = match input.name.as_str() {
             "close" if fault("stuck") => return machine::Reply::Refused,
             "close" if fault("chatty") => Some("creak"),
-            "unlock" if input.args != [42.into()] && !fault("any code") => Some("beep"),
+            "unlock" if input.args != [7.into()] && !fault("any key") => Some("beep"),
             "lock" | "unlock" => Some("click"),
             _ => None,
         };
