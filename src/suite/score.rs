@@ -4,13 +4,14 @@ use std::fmt;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::Serialize;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::{FORMAT, Product, Size, Suite, Test, counted, percentage};
 use crate::syntax::Quoted;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Score {
     pub suite: SmolStr,
     pub model: SmolStr,
@@ -33,7 +34,7 @@ pub struct Score {
 }
 
 /// A kind of fault.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Operator {
     Missing,
@@ -44,7 +45,7 @@ pub enum Operator {
     ShiftedBoundary,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 pub struct OperatorScore {
     pub operator: Operator,
     pub mutants: usize,
@@ -52,7 +53,7 @@ pub struct OperatorScore {
     pub equivalent: usize,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct SurvivingMutant {
     pub operator: Operator,
     pub transition: SmolStr,

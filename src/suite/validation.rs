@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use smol_str::SmolStr;
 
 use super::Test;
 use crate::explore::activity::{Judged, Verdict};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Validation {
     /// Whether every step is right, and every node is reached.
     pub valid: bool,
@@ -21,7 +22,7 @@ pub struct Validation {
     pub missing: Vec<Test>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct JudgedScenario {
     pub name: SmolStr,
     /// Whether the activity can be over after its last step.
@@ -29,7 +30,7 @@ pub struct JudgedScenario {
     pub steps: Vec<Judged>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct JudgedNode {
     pub name: SmolStr,
     /// Whether a scenario names it or passes it.

@@ -54,6 +54,7 @@ fn the_schemas_in_the_docs_are_those_of_the_types() {
         ("schemas/cover", schema::<splc::suite::Measurement>(None)),
         ("schemas/diff", schema::<splc::suite::Diff>(Some("splc-diff/1"))),
         ("schemas/explore", schema::<splc::generate::Census>(None)),
+        ("schemas/mutate", schema::<splc::suite::Score>(None)),
         ("schemas/run", schema::<splc::suite::results::Results>(Some("splc-results/1"))),
         ("schemas/sample", schema::<splc::driver::ProductSample>(None)),
     ];

@@ -1,5 +1,6 @@
 //! What is found of a tester's scenario, step by step.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use smol_str::SmolStr;
 
@@ -7,7 +8,7 @@ use crate::explore::EdgeId;
 use crate::ir::{PlaceId, RuleId};
 use crate::logic::Condition;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Right,
@@ -19,7 +20,7 @@ pub enum Verdict {
     CoverageFault,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Judged {
     pub step: SmolStr,
     pub verdict: Verdict,
@@ -33,14 +34,14 @@ pub struct Judged {
 }
 
 /// Something that a step says beside its name.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Aspect {
     pub kind: AspectKind,
     pub name: SmolStr,
     pub verdict: Verdict,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum AspectKind {
     In,
