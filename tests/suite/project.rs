@@ -107,7 +107,7 @@ fn examples_and_library_modules_are_clean() {
 
 #[test]
 fn the_specs_in_the_language_reference_compile() {
-    let page = ["docs/language.md", "docs/data.md", "docs/activities.md"]
+    let page = ["docs/language.md", "docs/data.md", "docs/activities.md", "docs/nets.md"]
         .map(|page| fs::read_to_string(root().join(page)).unwrap())
         .concat();
     let whole = page
@@ -117,5 +117,5 @@ fn the_specs_in_the_language_reference_compile() {
         .filter(|block| block.starts_with("features"));
     let checked =
         whole.map(|spec| Folder::new().with("page.spl", spec).run("check --deny-warnings page.spl").ends_with(0));
-    assert_eq!(checked.count(), 4);
+    assert_eq!(checked.count(), 5);
 }

@@ -73,7 +73,13 @@ impl<'a> Search<'a> {
         }
         let mut alive = FixedBitSet::with_capacity(course.legs.len());
         alive.insert_range(..);
-        Self { course, graph, limits, features, conditions, within, configurator, alive, guards }
+        let mut search = Self { course, graph, limits, features, conditions, within, configurator, alive, guards };
+        // What is too far for any test is ruled out in one pass, and not goal by goal.
+        if limits.steps.is_some() {
+            let router = search.router(&search.alive);
+            search.alive = search.legs_where(|leg| router.is_near(leg));
+        }
+        search
     }
 
     pub fn legs_where(&self, keep: impl Fn(LegId) -> bool) -> FixedBitSet {
