@@ -154,8 +154,13 @@ pub fn generate(job: &Job, conditions: &mut Conditions) -> Result<Suite, Box<Dia
         return super::conformance::complete_suite(job, conditions);
     }
     let suite = attempt(job, Purpose::Suite, conditions)?;
-    // Walks through a net may leave goals open that a larger graph, which is dearer to cover, would settle.
-    if model.net().is_some() && suite.coverage.undecided > 0 && suite.coverage.exhaustive {
+    // Walks through a net may leave goals open that a larger graph, which is dearer to cover, would settle. Keeping to
+    // `max_visits` on such a graph takes minutes.
+    if model.net().is_some()
+        && settings.max_visits.is_none()
+        && suite.coverage.undecided > 0
+        && suite.coverage.exhaustive
+    {
         let settled = attempt(job, Purpose::Settling, conditions)?;
         return Ok(if settled.coverage.undecided < suite.coverage.undecided { settled } else { suite });
     }

@@ -25,13 +25,12 @@ pub struct Walker<'s, 'a> {
 impl Walker<'_, '_> {
     pub fn tests(&mut self, mut open: FixedBitSet) -> Vec<Vec<MoveId>> {
         let (space, mut tests, mut too_far) = (self.searcher.space, Vec::new(), FixedBitSet::with_capacity(open.len()));
-        let longest = space.exploration.max_steps.map_or(usize::MAX, |steps| steps as usize);
         loop {
             let (mut marking, mut path, mut passed) =
                 (self.searcher.start(), Vec::new(), FixedBitSet::with_capacity(open.len()));
             while let Some(way) =
                 self.next(&marking, &open, if path.is_empty() { &mut too_far } else { &mut passed }, path.is_empty())
-                && (path.is_empty() || path.len() + way.len() <= longest)
+                && (path.is_empty() || fits(space, &path, &way))
             {
                 way.iter().for_each(|id| open.remove(id.index()));
                 play(space, &mut marking, &way);
@@ -85,6 +84,13 @@ impl Walker<'_, '_> {
         }
         None
     }
+}
+
+/// Whether the limits on a test allow a path to go on some way.
+fn fits(space: &Space, path: &[MoveId], way: &[MoveId]) -> bool {
+    let visits = || path.iter().chain(way).map(|&id| space.moves[id].rule).counts().into_values().max().unwrap_or(0);
+    space.exploration.max_steps.is_none_or(|most| path.len() + way.len() <= most as usize)
+        && space.exploration.max_visits.is_none_or(|most| visits() <= most as usize)
 }
 
 pub fn play(space: &Space, marking: &mut Marking, path: &[MoveId]) {
