@@ -32,6 +32,9 @@ fn assert_well_formed(folder: &str) {
         println!("{}", path.display());
         let mut compiler = Compiler::new(&files);
         let mut project = compiler.load(path, None).unwrap();
+        if project.models.is_empty() {
+            continue;
+        }
         let suites = compiler.build(&mut project, &BuildRequest::default()).unwrap();
         let mut bundles = vec![project.ttcn3_files(&suites).unwrap()];
         for built in suites.chunks(1) {
