@@ -97,7 +97,8 @@ impl<'a> Chart<'a> {
         conditions: &'a mut Conditions,
         wanted: &'a Exploration,
     ) -> Self {
-        let (game, graph) = (Game::new(activity), Graph::empty(model, conditions));
+        let game = Game { is_hasty: wanted.most_nodes == 0, ..Game::new(activity) };
+        let graph = Graph::empty(model, conditions);
         let (runs, nodes, edges, endings, configurator, possible) = Default::default();
         let mut chart =
             Self { model, wanted, conditions, game, graph, runs, nodes, edges, endings, configurator, possible };

@@ -46,6 +46,8 @@ pub struct Game<'a> {
     pub algebra: Algebra<'a>,
     /// Whether some way was left out, because there were too many or because it could not be settled.
     pub is_partial: bool,
+    /// Whether only a certain answer is of use, and only a quick one. Seeking then gives up early.
+    pub is_hasty: bool,
 }
 
 impl<'a> Game<'a> {
@@ -53,7 +55,7 @@ impl<'a> Game<'a> {
     const MOST_OUTCOMES: usize = 4096;
 
     pub fn new(activity: &'a Activity) -> Self {
-        Self { activity, algebra: Algebra::new(activity), is_partial: false }
+        Self { activity, algebra: Algebra::new(activity), is_partial: false, is_hasty: false }
     }
 
     /// Every way in which `play` can go from a position.

@@ -28,7 +28,11 @@ pub enum Aim<'s> {
 impl Game<'_> {
     /// The outcomes that reach an aim, and those that a guard or a fault of the model stops short of it.
     pub fn seek(&mut self, from: &Position, aim: Aim, rules: Rules) -> Vec<Outcome> {
-        let (activity, most) = (self.activity, 10_000 + 10 * self.activity.flows.len());
+        if self.is_hasty && self.is_partial {
+            return Vec::new();
+        }
+        let (activity, flows) = (self.activity, self.activity.flows.len());
+        let most = if self.is_hasty { 100 + 2 * flows } else { 10_000 + 10 * flows };
         let (mut queue, mut seen) = (VecDeque::from([(from.clone(), Vec::new())]), FxHashSet::default());
         let mut found = Vec::new();
         while let Some((position, events)) = queue.pop_front() {

@@ -151,7 +151,7 @@ fn kills(job: &Job, scenario: &Scenario, (wrong, from): (&Model, PlaceId), condi
     if from.index() > 0 && scenario.nodes.binary_search(&from).is_err() {
         return false;
     }
-    // No way on to the end is wanted after the last step.
+    // No way on to the end is wanted after the last step, and no long search of a mutant that breeds tokens.
     let scripts = std::slice::from_ref(&scenario.test);
     let graph = Graph::new(
         wrong,
