@@ -1,5 +1,6 @@
 //! `splc check`
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
@@ -44,11 +45,13 @@ enum MessageFormat {
 pub fn run(arguments: &Arguments) -> Outcome {
     let (mut errors, mut warnings, mut status) = (0, 0, Status::Done);
     let mut sarif = (arguments.message_format == MessageFormat::Sarif).then(Sarif::default);
+    let mut project = ManuallyDrop::new(None);
     for file in &arguments.files {
         let mut compiler = Compiler::new(&Disk);
-        if let Some(mut project) = compiler.load(file, arguments.features.as_deref()) {
-            compiler.lint(&mut project, arguments.product.as_deref());
-        }
+        // Each is freed before the next is read. Freeing the last would only hold up the end.
+        project.take();
+        *project = compiler.load(file, arguments.features.as_deref());
+        project.iter_mut().for_each(|project| compiler.lint(project, arguments.product.as_deref()));
         let found = compiler.take_diagnostics();
         if arguments.json || arguments.message_format == MessageFormat::Json {
             console::print_json_lines(found.iter().map(|diagnostic| Located::new(diagnostic, compiler.sources())))?;

@@ -14,6 +14,9 @@ pub struct Arguments {
     old: PathBuf,
     /// The same, from later
     new: PathBuf,
+    /// Only this product, and the tests that are run on it
+    #[arg(long, value_name = "NAME")]
+    product: Option<String>,
     /// Print an object for each suite, in the format splc-diff/1
     #[arg(long)]
     json: bool,
@@ -21,7 +24,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let mut compiler = Compiler::new(&Disk);
-    let diffs = compiler.diff(&arguments.old, &arguments.new);
+    let diffs = compiler.diff(&arguments.old, &arguments.new, arguments.product.as_deref());
     let diffs = console::finish(&mut compiler, diffs)?;
     if arguments.json {
         console::print_json_lines(&diffs)?;

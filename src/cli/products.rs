@@ -212,22 +212,22 @@ fn sample(Sample { products, strength, over, from, seed, effort }: &Sample) -> O
     let mut compiler = Compiler::new(&Disk).observed_by(&progress);
     let project = products.load(&mut compiler)?;
     let sampling = Sampling { strength: usize::from(*strength), over: *over, from: from.clone() };
-    let sample = compiler.sample_products(project, &products.request(&[("seed", seed), ("effort", effort)]), &sampling);
+    let sample = compiler.packed_sample(project, &products.request(&[("seed", seed), ("effort", effort)]), &sampling);
     progress.clear();
     let sample = console::finish(&mut compiler, sample)?;
     if products.json {
         console::print_json_lines([&sample])?;
     } else {
-        console::print(|out| sample.products.iter().try_for_each(|product| write_product(product, out)))?;
+        console::print(|out| sample.products.iter().try_for_each(|product| write_product(&product, out)))?;
     }
     let covered = counted(sample.interactions, &format!("valid {strength}-wise interaction"));
     let covered = format!("{covered} of {}", counted(sample.features, "feature"));
     let given = if sample.given > 0 { format!(", {} of them given", sample.given) } else { String::new() };
     if !sample.complete {
-        console::say(format_args!("{}{given}: {covered}", counted(sample.products.len(), "product")));
+        console::say(format_args!("{}{given}: {covered}", counted(sample.products.iter().len(), "product")));
         return Err(give_up("sampling before every interaction was covered"));
     }
-    let size = measure(sample.products.len() as u64, "product", Some(sample.lower_bound as u64));
+    let size = measure(sample.products.iter().len() as u64, "product", Some(sample.lower_bound as u64));
     console::say(format_args!("{size}{given}: all {covered}"));
     Ok(Status::Done)
 }

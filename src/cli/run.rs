@@ -36,6 +36,9 @@ pub struct Arguments {
     /// How long to wait for each answer
     #[arg(long, value_name = "TIME", default_value = "10s", value_parser = parse_duration)]
     timeout: Duration,
+    /// How long to wait for an adapter's first answer, if that is longer
+    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = parse_duration)]
+    start_timeout: Duration,
     /// How much later than the model says a timer may be seen to expire
     #[arg(long, value_name = "TIME", default_value = "100ms", value_parser = parse_duration)]
     slack: Duration,
@@ -130,6 +133,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         command: &arguments.adapter,
         timing: Timing {
             timeout: arguments.timeout,
+            start: arguments.start_timeout,
             slack: arguments.slack,
             settle: arguments.settle,
             scale: arguments.target.time_scale,
@@ -162,8 +166,7 @@ fn batches<'a>(project: &'a Project, planned: &'a PlannedSuite, arguments: &Argu
                     || (arguments.takes_any() && behaviour.can_run(&test.steps)))
         };
         let chosen = suite.tests.iter().map(|test| is_chosen(&test)).collect();
-        let features = project.spec.features.names_in(&product.features).cloned().collect();
-        let product = Product { name: product.name.text.clone(), features, ..Product::default() };
+        let product = Product::of(product.name.text.clone(), &product.features, &project.spec.features);
         Batch { suite, product, behaviour, chosen, is_saved }
     };
     planned.products.iter().map(batch).collect()

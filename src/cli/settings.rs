@@ -9,9 +9,9 @@ use crate::syntax::Quoted;
 #[derive(Args)]
 #[command(next_help_heading = "Suite settings (each wins over the suite's own)")]
 pub struct SettingFlags {
-    /// What to cover: states, transitions, actions, tags, pairs, paths, refusals, unspecified; for machines complete, usage,
-    /// random; for nets markings, firings, reconfigurations, traces; for activities scenarios, simple_paths, basic_paths; for
-    /// entities interaction_paths, subpaths
+    /// What to cover: states, transitions, actions, tags, pairs, paths, refusals, unspecified, cancellations; for machines
+    /// complete, usage, random; for nets markings, firings, reconfigurations, traces; for activities scenarios, simple_paths,
+    /// basic_paths; for entities interaction_paths, subpaths
     #[arg(long, value_name = "CRITERION,...")]
     cover: Vec<String>,
     /// fewest, pairwise, threewise, all, or names of products

@@ -145,10 +145,11 @@ impl Compiler<'_> {
     ) -> Option<Suite> {
         self.unless_it_fails(|it| it.diagnostics.extend(missing_part(declared.machine, &project.spec.machines)))?;
         open.push(declared.name.clone());
-        let earlier = self.earlier_tests(project, declared, open)?;
+        let (earlier, products) = self.earlier_tests(project, declared, open)?;
         open.pop();
-        let suite = self
-            .with_job(project, declared, |job, conditions| generate(&Job { earlier: &earlier, ..job }, conditions))?;
+        let suite = self.with_job(project, declared, |job, conditions| {
+            generate(&Job { earlier: &earlier, declared: &products, ..job }, conditions)
+        })?;
         for dropped in &suite.dropped {
             let warning = Diagnostic::new(
                 Code::DroppedTest,

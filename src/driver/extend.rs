@@ -3,10 +3,13 @@
 use itertools::Itertools;
 
 use super::{Compiler, Flag, Project};
-use crate::check::{MachineId, Spec, SuiteDeclaration, WrittenTest, unknown};
+use crate::check::{
+    MachineId, Product, ProductChoice, Spec, SuiteDeclaration, WrittenTest, configured_products, unknown,
+};
+use crate::import::Selection;
 use crate::ir::Model;
-use crate::source::{Code, Diagnostic};
-use crate::suite::read_tests;
+use crate::source::{Code, Diagnostic, Diagnostics};
+use crate::suite::{read_products, read_tests};
 use crate::syntax::Quoted;
 use crate::syntax::ast::Name;
 
@@ -19,17 +22,18 @@ pub(super) fn only_keeping(origin: &str, name: &str) -> Vec<Flag> {
 }
 
 impl Compiler<'_> {
-    /// `open` are the suites that are being built, this one last.
+    /// With the declared products, and after them those of the saved suites that are still valid, since they are built
+    /// already. `open` are the suites that are being built, this one last.
     pub(super) fn earlier_tests(
         &mut self,
         project: &mut Project,
         declared: &SuiteDeclaration,
         open: &mut Vec<Name>,
-    ) -> Option<Vec<WrittenTest>> {
-        let mut earlier = Vec::new();
+    ) -> Option<(Vec<WrittenTest>, Vec<Product>)> {
+        let (mut earlier, mut products) = (Vec::new(), Vec::new());
         for name in &declared.settings.extend {
             match self.earlier(&project.spec, &project.models[declared.machine], declared.machine, name)? {
-                Earlier::Tests(tests) => earlier.extend(tests),
+                Earlier::Tests(tests, saved) => _ = (earlier.extend(tests), products.extend(saved)),
                 Earlier::Suite(base) if open.contains(&base.name) && !self.flags.contains(&name.span.file) => {
                     self.diagnostics.push(extends_itself(name));
                     return None;
@@ -39,18 +43,25 @@ impl Compiler<'_> {
                 ),
             }
         }
-        Some(earlier)
+        let Spec { features, conditions, products: own, .. } = &mut project.spec;
+        products.retain(|_| declared.settings.products == ProductChoice::Fewest);
+        let mut all = own.clone();
+        for saved in configured_products(&products, features, conditions, &mut Diagnostics::default()) {
+            let is_known = all.iter().any(|it| it.name.text == saved.name.text || it.features == saved.features);
+            all.extend((!is_known).then_some(saved));
+        }
+        Some((earlier, all))
     }
 
     fn earlier(&mut self, spec: &Spec, model: &Model, machine: MachineId, name: &Name) -> Option<Earlier> {
         let tests = || spec.tests.iter().filter(|&&(other, _)| other == machine).map(|(_, test)| test);
         let suites = || spec.suites.iter().filter(|suite| suite.machine == machine);
         if let Some(test) = tests().find(|test| test.name.text == name.text) {
-            Some(Earlier::Tests(vec![test.clone()]))
+            Some(Earlier::Tests(vec![test.clone()], Vec::new()))
         } else if let Some(suite) = suites().find(|suite| suite.name.text == name.text) {
             Some(Earlier::Suite(Box::new(suite.clone())))
         } else if name.text.contains(['.', '/']) || self.files.read(&self.resolve(name)).is_ok() {
-            self.tests_in(name, model).map(Earlier::Tests)
+            self.saved_in(name, model)
         } else {
             let known =
                 tests().map(|test| &test.name).chain(suites().map(|suite| &suite.name)).map(|name| name.text.as_str());
@@ -63,15 +74,18 @@ impl Compiler<'_> {
     }
 
     /// The tests in a saved suite or a file of traces.
-    fn tests_in(&mut self, path: &Name, model: &Model) -> Option<Vec<WrittenTest>> {
+    fn saved_in(&mut self, path: &Name, model: &Model) -> Option<Earlier> {
         let file = self.read(&self.resolve(path), Some(path.span))?;
-        self.diagnostics.ok(read_tests(file, &self.sources[file].text, model)).map(Iterator::collect)
+        let text = &self.sources[file].text;
+        let tests = self.diagnostics.ok(read_tests(file, text, model))?.collect();
+        Some(Earlier::Tests(tests, read_products(file, text).unwrap_or_default()))
     }
 }
 
 /// What a name after `extend` stands for.
 enum Earlier {
-    Tests(Vec<WrittenTest>),
+    /// With the products that they were saved for.
+    Tests(Vec<WrittenTest>, Vec<(Name, Selection)>),
     Suite(Box<SuiteDeclaration>),
 }
 

@@ -3,12 +3,12 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use smol_str::SmolStr;
 
 use super::{Compiler, ProductRequest, Project};
 use crate::check::{Product, Settings, Spec, configured_products, declared_name};
-use crate::logic::{self, Feature, SampleError, SampleRequest};
+use crate::logic::{self, Assignment, Feature, FeatureModel, SampleError, SampleRequest};
 use crate::source::{Code, Diagnostic};
 use crate::suite::{self, ProductNames, read_products};
 
@@ -54,7 +54,7 @@ impl Over {
 
 /// Few products that between them have every valid interaction.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct ProductSample {
+pub struct ProductSample<P = Vec<suite::Product>> {
     /// How many features an interaction has.
     pub strength: usize,
     /// Which features count.
@@ -70,7 +70,25 @@ pub struct ProductSample {
     /// How many of the products were given. They come first.
     pub given: usize,
     /// The sample itself.
-    pub products: Vec<suite::Product>,
+    pub products: P,
+}
+
+/// Products that take a bit for each feature until they are read. With their names, a large sample takes gigabytes.
+pub(crate) struct Packed<'a> {
+    features: &'a FeatureModel,
+    products: Vec<(SmolStr, Assignment)>,
+}
+
+impl Packed<'_> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = suite::Product> {
+        self.products.iter().map(|(name, product)| suite::Product::of(name.clone(), product, self.features))
+    }
+}
+
+impl Serialize for Packed<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
 }
 
 impl Compiler<'_> {
@@ -81,6 +99,18 @@ impl Compiler<'_> {
         request: &ProductRequest,
         sampling: &Sampling,
     ) -> Option<ProductSample> {
+        let ProductSample { strength, over, features, interactions, complete, lower_bound, given, products } =
+            self.packed_sample(project, request, sampling)?;
+        let products = products.iter().collect();
+        Some(ProductSample { strength, over, features, interactions, complete, lower_bound, given, products })
+    }
+
+    pub(crate) fn packed_sample<'p>(
+        &mut self,
+        project: &'p mut Project,
+        request: &ProductRequest,
+        sampling: &Sampling,
+    ) -> Option<ProductSample<Packed<'p>>> {
         let settings = self.settings_with_products(project, request)?;
         let given = self.unless_it_fails(|compiler| compiler.given_products(project, &sampling.from, &settings))?;
         let Spec { features, conditions, products: declared, .. } = &project.spec;
@@ -103,6 +133,7 @@ impl Compiler<'_> {
             let name = name.or_else(|| declared_name(declared, features, product));
             (name.filter(|name| taken.insert(name.clone())), product)
         });
+        let names = ProductNames::new(features).names(&named.collect_vec());
         Some(ProductSample {
             strength,
             over,
@@ -111,7 +142,7 @@ impl Compiler<'_> {
             complete: sample.complete,
             lower_bound: sample.lower_bound,
             given: given.len(),
-            products: ProductNames::new(features).describe(&named.collect_vec()),
+            products: Packed { features, products: names.into_iter().zip(sample.products).collect() },
         })
     }
 

@@ -14,9 +14,19 @@ use crate::syntax::ast::Name;
 
 impl Compiler<'_> {
     /// What changed from the suites in one JSON file to those in another.
-    pub(crate) fn diff(&mut self, old: &Path, new: &Path) -> Option<Vec<Diff>> {
+    pub(crate) fn diff(&mut self, old: &Path, new: &Path, product: Option<&str>) -> Option<Vec<Diff>> {
         let [old, new] = [old, new].map(|path| self.suites_to_compare(path));
-        Some(Diff::all(&old?, &new?, |step| Spelled(step).to_string()))
+        let (mut old, mut new) = (old?, new?);
+        if let Some(name) = product {
+            let listed = || new.iter().chain(&old).flat_map(|suite| &suite.products);
+            let Some(product) = listed().find(|product| product.name == name).cloned() else {
+                let error = unknown("product", &self.flag("--product", name), listed().map(|it| it.name.as_str()));
+                self.diagnostics.push(error.note("only the products of these suites count"));
+                return None;
+            };
+            old.iter_mut().chain(&mut new).for_each(|suite| suite.narrow_to(&product));
+        }
+        Some(Diff::all(&old, &new, |step| Spelled(step).to_string()))
     }
 
     fn suites_to_compare(&mut self, path: &Path) -> Option<Vec<Suite>> {

@@ -16,6 +16,7 @@ use super::Disk;
 use crate::source::Files;
 
 const PREFIX: &str = ".splc-";
+const MOST_LINKS: usize = 40;
 
 /// New contents for some files. Dropping it leaves them all as they were.
 #[derive(Default)]
@@ -39,7 +40,10 @@ impl Staging {
             }
             _ => {}
         }
-        let path = Disk.identity(path);
+        // A link may lead to a file that is not there yet.
+        let targets =
+            std::iter::successors(Some(path.to_owned()), |it| Some(it.parent()?.join(fs::read_link(it).ok()?)));
+        let path = Disk.identity(&targets.take(MOST_LINKS).last().unwrap_or_default());
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         self.locks.entry(folder.to_owned()).or_insert_with(|| enter(folder));
         let (temporary, mut file) = Temporary::create(folder)?;

@@ -79,7 +79,8 @@ fn halves(step: &Step) -> [String; 2] {
             [format!("{name}{}", Args(&step.args)), outputs.format(", ").to_string()]
         }
     };
-    [action, if step.refused { "(refused)".to_owned() } else { expect }]
+    let refusal = if step.waited_out().is_some() { "(does not happen)" } else { "(refused)" };
+    [action, if step.refused { refusal.to_owned() } else { expect }]
 }
 
 /// Keeps the kind of the error, so that a closed pipe is still known for one.

@@ -52,6 +52,10 @@ fn write_step(step: &Step, indent: &str, out: &mut impl Write) -> io::Result<()>
     }
     step.given.iter().try_for_each(|guard| writeln!(out, "{indent}Given the case is {}", json!(guard)))?;
     match &step.act {
+        _ if let Some(Wait { timer, max_ms, .. }) = step.waited_out() => {
+            writeln!(out, "{indent}When {max_ms} ms have passed since the cancelled timer {} started", json!(timer))?;
+            writeln!(out, "{indent}Then the system is silent")?;
+        }
         None if step.node.is_some() => write_deed(step, indent, out)?,
         Some(act) => write_act(act, step, indent, out)?,
         None => write_action(step, indent, out)?,

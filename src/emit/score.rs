@@ -47,7 +47,7 @@ fn brief(step: &Step) -> Option<String> {
     }
     let (action, mark) = (step.action.as_ref()?, if step.refused { "!" } else { "" });
     Some(if step.wait.is_some() {
-        Plain(action).to_string()
+        format!("{mark}{}", Plain(action))
     } else {
         format!("{mark}{}{}", Quoted(action), Args(&step.args))
     })

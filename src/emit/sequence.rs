@@ -40,7 +40,12 @@ impl<W: Write> Diagram<'_, W> {
 
     fn step(&mut self, step: &Step) -> io::Result<()> {
         step.given.iter().try_for_each(|given| writeln!(self.out, "note over tester0 : given {}", Literal(given)))?;
-        self.act(&step.behaviour(), "")?;
+        match step.waited_out() {
+            Some(Wait { timer, max_ms, .. }) => {
+                writeln!(self.out, "... cancelled {} stays silent for {max_ms} ms ...", Literal(timer))?
+            }
+            None => self.act(&step.behaviour(), "")?,
+        }
         step.starts.iter().try_for_each(|timer| writeln!(self.out, "rnote over system : start {}", Literal(timer)))?;
         if step.to == step.from { Ok(()) } else { self.state(&step.to) }
     }

@@ -86,7 +86,9 @@ impl<'a> Variants<'a> {
         if let Some(given) = inputs.chain(step.given.iter().map(ToString::to_string)).reduce(|a, b| a + "; " + &b) {
             write!(f, " given {}", Plain(&given))?;
         }
-        if step.refused {
+        if step.waited_out().is_some() {
+            f.write_str(" does not happen")
+        } else if step.refused {
             write!(f, " is refused{}", if step.unspecified { " or ignored" } else { "" })
         } else {
             Ok(())

@@ -75,6 +75,9 @@ fn write_test(test: &Test, variants: &Variants, out: &mut impl Write) -> io::Res
     test.tags.iter().try_for_each(|tag| write!(out, " #{}", Plain(tag)))?;
     writeln!(out, "\n  on {}", test.products.iter().map(|name| Quoted(name)).format(", "))?;
     write_probability(test.probability, out)?;
+    if !test.races.is_empty() {
+        writeln!(out, "  inconclusive if {} expires first", test.races.iter().map(|name| Quoted(name)).format(" or "))?;
+    }
     if !test.frame.is_empty() {
         let choices = test.frame.iter().map(|choice| format!("{} [{}]", Quoted(&choice.at), Plain(&choice.guard)));
         writeln!(out, "  frame {}", choices.format(", "))?;

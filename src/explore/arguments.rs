@@ -16,8 +16,8 @@ use super::marks::probes;
 use super::{Exploration, Refusals, State, Stepper, Stimulus};
 use crate::check::{DataChoice, Selection};
 use crate::ir::{ActionId, Control, Effect, Model, Rule, RuleId, Source, VariableId};
-use crate::logic::data::{Arithmetic, Circuit, Comparison, Leaf, Term, Type, Value};
-use crate::logic::{Answer, Conditions};
+use crate::logic::data::{Arithmetic, Comparison, Leaf, Problem, Term, Type, Value};
+use crate::logic::{Conditions, TooHard};
 
 /// More values are tried where they are kept, since then each may matter later.
 const MOST_LISTED_IF_KEPT: u128 = 300;
@@ -35,7 +35,8 @@ pub struct Arguments<'a> {
     known: FxHashMap<Situation, Rc<[Vec<Value>]>>,
     /// Whether an entity's inputs are also tried by themselves, to see if they are refused.
     tries_openers: bool,
-    pub is_sampled: bool,
+    /// The actions with too many lists of arguments to try each.
+    pub sampled: Vec<ActionId>,
     /// Whether the samples stand for every value.
     pub is_exact: bool,
     /// How many questions the solver has had.
@@ -51,7 +52,7 @@ impl<'a> Arguments<'a> {
             each_matters: kept_actions(stepper.model),
             known: FxHashMap::default(),
             tries_openers: exploration.refusals != Refusals::Omitted,
-            is_sampled: false,
+            sampled: Vec::new(),
             is_exact: true,
             questions: 0,
         };
@@ -62,10 +63,9 @@ impl<'a> Arguments<'a> {
             false => model.sources[action] == Source::Tester,
         };
         for action in model.actions.keys().filter(is_given).filter(has_parameters) {
-            let rules = model.rules.values().filter(|rule| rule.trigger() == Some(action));
-            arguments.each_matters[action] |= !rules.map(|rule| model.part_of(rule.take[0])).all_equal();
+            arguments.each_matters[action] |= stepper.listening[action].len() > 1;
             if arguments.count(action).is_none() {
-                arguments.is_sampled = true;
+                arguments.sampled.push(action);
                 arguments.is_exact &= !arguments.each_matters[action];
             }
         }
@@ -144,49 +144,39 @@ impl<'a> Arguments<'a> {
     ) -> Vec<Vec<Value>> {
         let (stepper, model) = (self.stepper, self.stepper.model);
         let (types, questions) = (&model.signatures[action], self.questions_about(rules));
+        let count = if let DataChoice::Count(count) = self.data { count.max(2) } else { 2 };
+        let plain = (1..=u128::from(count)).map(|number| types.iter().map(|of| of.nth(number)).collect_vec());
+        let mut lists = plain.unique().collect_vec();
         let (answers, is_every_product) = Forks::all(conditions, None, |forks| {
-            let mut circuit = Circuit::default();
-            let unknowns = types.iter().map(|of| circuit.unknown(of)).collect_vec();
-            let mut ask = |question: &Term| {
-                let goal = circuit.term(question, &mut |circuit, leaf| match leaf {
-                    Leaf::Parameter(index) => unknowns[index].clone(),
-                    _ => circuit.constant(&stepper.read(leaf, state, &[], forks).unwrap_or(Value::Int(0))),
-                });
-                match circuit.solve(&goal) {
-                    Answer::Sat(solution) => Ok(Some(
-                        unknowns
-                            .iter()
-                            .zip(types)
-                            .map(|(unknown, of)| circuit.value(unknown, of, &solution))
-                            .collect_vec(),
-                    )),
-                    Answer::Unsat(_) => Ok(None),
-                    Answer::Unknown => Err(()),
+            let mut problem = Problem::default();
+            let unknowns = types.iter().map(|of| (problem.unknown(of), of)).collect_vec();
+            let mut is_answered = |question: &Term| -> Result<bool, TooHard> {
+                let answers =
+                    |list: &Vec<Value>| stepper.evaluate(question, state, list, forks).is_ok_and(|it| it.is_true());
+                if lists.iter().any(answers) {
+                    return Ok(true);
                 }
+                let goal = problem.reading(question, &mut |problem, leaf| match leaf {
+                    Leaf::Parameter(index) => unknowns[index].0,
+                    _ => problem.constant(&stepper.read(leaf, state, &[], forks).unwrap_or(Value::Int(0))),
+                });
+                Ok(problem.example(goal, &unknowns)?.map(|list| lists.push(list)).is_some())
             };
-            questions
-                .iter()
-                .map(|choices| choices.iter().map(&mut ask).find(|answer| *answer != Ok(None)).unwrap_or(Ok(None)))
-                .collect_vec()
+            let is_open = |choices: &&Vec<Term>| {
+                choices.iter().map(&mut is_answered).find(|it| !matches!(it, Ok(false))).is_some_and(|it| it.is_err())
+            };
+            questions.iter().filter(is_open).count()
         });
         self.questions += answers.len() * questions.len();
-        self.is_exact &= is_every_product && answers.iter().all(|(answers, _)| answers.iter().all(Result::is_ok));
-        let plain = if let DataChoice::Count(count) = self.data { count.max(2) } else { 2 };
-        let plain = (1..=u128::from(plain)).map(|number| types.iter().map(|of| of.nth(number)).collect());
-        plain
-            .chain(answers.into_iter().flat_map(|(answers, _)| answers).filter_map(Result::ok).flatten())
-            .unique()
-            .collect()
+        self.is_exact &= is_every_product && answers.iter().all(|&(open, _)| open == 0);
+        lists.into_iter().unique().collect()
     }
 
     /// Each question is a list of terms, of which the first that can be true counts.
     fn questions_about(&self, rules: &[RuleId]) -> Vec<Vec<Term>> {
         let model = self.stepper.model;
-        let guards = rules.iter().map(|&rule| entry_guard(&model.rules[rule])).collect_vec();
-        // The solver answers with zeros where anything goes, and those look like a value that an entity has not stored.
-        let takes_any = |rule: &Rule| rule.dialogue().is_some() && rule.data.iter().all(|data| data.when.is_none());
-        let asked = rules.iter().zip(&guards).filter(|&(&rule, _)| !takes_any(&model.rules[rule]));
-        let mut questions = asked.map(|(_, guard)| vec![guard.clone()]).collect_vec();
+        let guards = rules.iter().map(|&rule| entry_guard(model, &model.rules[rule])).collect_vec();
+        let mut questions = guards.iter().map(|guard| vec![guard.clone()]).collect_vec();
         questions.push(vec![Term::Any(guards.clone()).negated()]);
         questions.extend(guards.iter().array_combinations().map(|[a, b]| vec![Term::All(vec![a.clone(), b.clone()])]));
         for (rule, guard) in rules.iter().map(|&rule| &model.rules[rule]).zip(&guards) {
@@ -243,6 +233,15 @@ pub fn keeps_wide_values(model: &Model, exploration: &Exploration) -> bool {
     matches!(model.control, Control::Parts)
         && !model.is_plain()
         && !Arguments::new(&Stepper::new(model), exploration).is_exact
+}
+
+/// The inputs of a machine or an entity for which a few lists of arguments stand for all.
+pub fn wide_inputs(model: &Model, exploration: &Exploration) -> Vec<ActionId> {
+    let sampled =
+        matches!(model.control, Control::Parts).then(|| Arguments::new(&Stepper::new(model), exploration).sampled);
+    let rules = model.rules.values().filter(|rule| sampled.iter().flatten().any(|&it| Some(it) == rule.trigger()));
+    let inputs = rules.flat_map(|rule| model.stimuli(rule)).filter(|&input| !model.signatures[input].is_empty());
+    inputs.unique().collect()
 }
 
 /// The terms of a rule whose values decide whether it fires, or whether that goes wrong.

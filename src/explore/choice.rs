@@ -1,6 +1,8 @@
 //! Where a step depends on features, or on a choice among rules. The interpreter only asks; who answers decides whether
 //! it runs for one product or for the whole family.
 
+use smallvec::SmallVec;
+
 use crate::logic::{Assignment, Condition, Conditions, Lit, Var};
 
 pub trait Chooser {
@@ -39,7 +41,7 @@ impl Chooser for InProduct<'_> {
 #[derive(Default)]
 pub struct Script {
     /// For each choice of the current run: the option taken, and how many there were.
-    choices: Vec<(usize, usize)>,
+    choices: SmallVec<[(usize, usize); 8]>,
     next: usize,
 }
 
@@ -56,7 +58,8 @@ impl Script {
     /// Ends a run, and says whether another would go another way.
     pub fn advance(&mut self) -> bool {
         self.next = 0;
-        while self.choices.pop_if(|(taken, count)| *taken + 1 >= *count).is_some() {}
+        self.choices
+            .truncate(self.choices.iter().rposition(|(taken, count)| taken + 1 < *count).map_or(0, |at| at + 1));
         self.choices.last_mut().map(|(taken, _)| *taken += 1).is_some()
     }
 }
@@ -100,7 +103,7 @@ impl<C: Chooser> Chooser for EveryChoice<C> {
 
     fn pick(&mut self, options: &[Condition]) -> Option<usize> {
         let open = (0..options.len()).filter(|&index| self.product.has(options[index]));
-        self.script.choose(&open.collect::<smallvec::SmallVec<[usize; 4]>>())
+        self.script.choose(&open.collect::<SmallVec<[usize; 4]>>())
     }
 
     fn given(&mut self, condition: Condition, values: &[Lit]) -> Condition {
@@ -113,7 +116,8 @@ pub struct Forks<'a> {
     conditions: &'a mut Conditions,
     product: Option<&'a Assignment>,
     script: Script,
-    assumed: Vec<Condition>,
+    /// The conjuncts of what is known beforehand, and after them those of the answers so far.
+    assumed: SmallVec<[Condition; 16]>,
 }
 
 impl<'a> Forks<'a> {
@@ -125,14 +129,27 @@ impl<'a> Forks<'a> {
     pub fn all<T>(
         conditions: &'a mut Conditions,
         product: Option<&'a Assignment>,
-        mut run: impl FnMut(&mut Self) -> T,
+        run: impl FnMut(&mut Self) -> T,
     ) -> (Vec<(T, Condition)>, bool) {
-        let (mut forks, mut outcomes) =
-            (Self { conditions, product, script: Script::default(), assumed: Vec::new() }, Vec::new());
+        Self { conditions, product, script: Script::default(), assumed: SmallVec::new() }.each(run)
+    }
+
+    /// As [`Self::all`], without the ways that a condition plainly rules out.
+    pub fn within<T>(
+        conditions: &'a mut Conditions,
+        known: Condition,
+        run: impl FnMut(&mut Self) -> T,
+    ) -> (Vec<(T, Condition)>, bool) {
+        let assumed = conditions.conjuncts(known).collect();
+        Self { conditions, product: None, script: Script::default(), assumed }.each(run)
+    }
+
+    fn each<T>(mut self, mut run: impl FnMut(&mut Self) -> T) -> (Vec<(T, Condition)>, bool) {
+        let (given, mut outcomes) = (self.assumed.len(), Vec::new());
         while outcomes.len() < Self::MOST_RUNS {
-            let outcome = run(&mut forks);
-            outcomes.push((outcome, forks.conditions.and(forks.assumed.drain(..))));
-            if !forks.script.advance() {
+            let outcome = run(&mut self);
+            outcomes.push((outcome, self.conditions.and(self.assumed.drain(given..))));
+            if !self.script.advance() {
                 return (outcomes, true);
             }
         }
@@ -141,20 +158,22 @@ impl<'a> Forks<'a> {
 
     /// The options must leave no product out.
     fn choose(&mut self, options: &[Condition]) -> usize {
-        let so_far = self.conditions.and(self.assumed.iter().copied());
-        let mut is_open = |option: Condition| match self.product {
-            Some(product) => self.conditions.holds(option, product),
-            None => !self.is_ruled_out(option, so_far),
+        let is_open = |&index: &usize| match self.product {
+            Some(product) => self.conditions.holds(options[index], product),
+            None => !self.is_ruled_out(options[index]),
         };
-        let open: smallvec::SmallVec<[usize; 4]> =
-            (0..options.len()).filter(|&index| is_open(options[index])).collect();
-        let chosen = self.script.choose(&open).unwrap_or(0);
-        self.assumed.push(options[chosen]);
+        let chosen = match (0..options.len()).filter(is_open).collect::<SmallVec<[usize; 4]>>()[..] {
+            [] => 0,
+            [only] => only,
+            ref open => self.script.choose(open).unwrap_or(0),
+        };
+        self.assumed.extend(self.conditions.conjuncts(options[chosen]));
         chosen
     }
 
-    fn is_ruled_out(&mut self, option: Condition, so_far: Condition) -> bool {
-        self.conditions.and([so_far, option]) == Condition::FALSE || self.conditions.and([so_far, !option]) == so_far
+    fn is_ruled_out(&self, option: Condition) -> bool {
+        self.conditions.conjuncts(option).any(|need| self.assumed.contains(&!need))
+            || self.conditions.conjuncts(!option).all(|need| self.assumed.contains(&need))
     }
 }
 
@@ -168,9 +187,9 @@ impl Chooser for Forks<'_> {
     }
 
     fn pick(&mut self, options: &[Condition]) -> Option<usize> {
-        match options {
+        match *options {
             [] => None,
-            [Condition::TRUE] => Some(0),
+            [only] => self.has(only).then_some(0),
             _ => {
                 let none = !self.conditions.or(options.iter().copied());
                 Some(self.choose(&[options, &[none]].concat())).filter(|&chosen| chosen < options.len())

@@ -3,6 +3,7 @@
 //! In a plan, a value that the entity chooses is a [name](Value::Kept) that no variable holds yet. So the states stay few,
 //! and a test needs no more than to keep what it sees under a name and to send it back.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -98,7 +99,9 @@ impl Stepper<'_> {
     ) -> Result<Step, Fault> {
         let mut step = Step { firings: vec![Firing { rule, cause: None }], ..Step::staying(from) };
         let Some(dialogue) = self.model.rules[rule].dialogue() else { return Ok(step) };
-        step.to = self.after_timeouts(from, dialogue).unwrap_or(step.to);
+        if let Some(Cow::Owned(later)) = self.after_timeouts(from, dialogue) {
+            step.to = later;
+        }
         let are_made =
             |selections: &[Selection]| selections.iter().all(|it| arguments[it.parameter].int() == it.side as i128);
         let mut events = cranelift_entity::SecondaryMap::new();
@@ -135,13 +138,13 @@ impl Stepper<'_> {
     }
 
     /// The state once a dialogue's timers have expired, if they can.
-    pub(super) fn after_timeouts(&self, from: &State, dialogue: &Dialogue) -> Option<State> {
-        let (mut state, mut rest) = (from.clone(), dialogue.timeouts.clone());
+    pub(super) fn after_timeouts<'s>(&self, from: &'s State, dialogue: &Dialogue) -> Option<Cow<'s, State>> {
+        let (mut state, mut rest) = (Cow::Borrowed(from), dialogue.timeouts.clone());
         while !rest.is_done() {
             let can_expire =
                 &mut |&timer: &usize| Some(self.model.parts[0].timer(timer)).filter(|&it| self.can_expire(&state, it));
             let (timer, later) = rest.after(can_expire).into_iter().next()?;
-            expire(&mut state, timer);
+            expire(state.to_mut(), timer);
             rest = later;
         }
         Some(state)

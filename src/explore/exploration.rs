@@ -1,7 +1,8 @@
 //! What to ask of an exploration.
 
-use super::Directions;
+use super::{Directions, Extent, Itinerary};
 use crate::check::{Criterion, DataChoice, Settings, WrittenTest};
+use crate::ir::{ActionId, Model, Source};
 use crate::logic::{Assignment, Condition, FeatureModel, Lit, Observer, Unobserved};
 
 /// Which refused inputs a graph has loops for.
@@ -35,6 +36,8 @@ pub struct Exploration<'a> {
     pub data: DataChoice,
     /// Tests whose steps must be in the graph.
     pub scripts: &'a [WrittenTest],
+    /// The same for an entity's sequences of rules.
+    pub itineraries: Option<(&'a [Itinerary], Extent)>,
     /// How many nodes a graph may have. Of a model with more, it has those on some ways to every rule.
     pub most_nodes: usize,
     /// An input with at most so many lists of arguments is tried with all.
@@ -64,6 +67,7 @@ impl<'a> Exploration<'a> {
             refusals,
             data: DataChoice::Count(1),
             scripts: &[],
+            itineraries: None,
             most_nodes: Self::MOST_NODES,
             most_listed: Self::MOST_LISTED,
             products: &[],
@@ -81,6 +85,16 @@ impl<'a> Exploration<'a> {
 
     pub(super) fn wants(&self, criterion: Criterion) -> bool {
         self.criteria().contains(&criterion)
+    }
+
+    /// The timeouts of the timers that a test may wait out once they are cancelled.
+    pub(super) fn waits(&self, model: &Model) -> Vec<ActionId> {
+        let refused = || self.scripts.iter().flat_map(|test| &test.steps).filter(|step| step.refused);
+        let is_wanted = |&action: &ActionId| {
+            self.wants(Criterion::Cancellations)
+                || refused().any(|it| it.input.as_ref() == Some(&model.actions[action]))
+        };
+        model.actions.keys().filter(|&it| matches!(model.sources[it], Source::Timer(_))).filter(is_wanted).collect()
     }
 
     pub(super) fn max_steps(&self) -> Option<u32> {

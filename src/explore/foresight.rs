@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::arguments::variable;
 use super::guards::refuted_in;
 use super::step::rules_by_place;
-use crate::ir::{Control, Effect, Model, Part, PlaceId, Rule};
+use crate::ir::{Control, Effect, Model, Part, PlaceId, Rule, RuleId, Source, TimerId};
 use crate::logic::data::{Comparison, Failure, Leaf, Term, Value};
 use crate::logic::{Condition, Conditions};
 
@@ -70,6 +70,21 @@ impl<'a> Foresight<'a> {
         });
         refuted_in(model, rule, &Term::All(known.chain([guard.clone()]).collect()), conditions)
     }
+}
+
+/// Each rule with each timer that it leaves cancelled, unless nothing waits for that or it is proved not to be running then.
+pub fn cancellations(model: &Model) -> Vec<(RuleId, TimerId)> {
+    let foresight = Foresight::new(model);
+    let is_awaited = |&timer: &TimerId| model.sources.values().any(|&it| it == Source::Timer(timer));
+    let of_rule = |(id, rule): (RuleId, &Rule)| {
+        let (part, outlook) = (&model.parts[model.part_of(rule.take[0])], foresight.outlooks[rule.take[0]].as_ref());
+        let cancelled = model
+            .cancelled_by(rule)
+            .filter(is_awaited)
+            .filter(|&timer| outlook.is_none_or(|it| it.may_run[timer.index()]));
+        cancelled.filter(|&timer| expiring(rule).all(|it| part.timer(it) != timer)).map(|it| (id, it)).collect_vec()
+    };
+    model.rules.iter().flat_map(of_rule).collect()
 }
 
 /// The timers that must expire for a rule to fire, by their numbers in its part.

@@ -9,8 +9,8 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::{Exchange, Exploration, Fault, Landmark, LandmarkId, Lists, NetFacts, Refusals, State, Stimulus};
-use crate::ir::{ActionId, Control, Model, RuleId, TimerId, Tokens, ids};
+use super::{Exchange, Exploration, Extent, Fault, Landmark, LandmarkId, Lists, NetFacts, Refusals, State, Stimulus};
+use crate::ir::{ActionId, Control, Model, RuleId, Source, TimerId, Tokens, ids};
 use crate::logic::data::Value;
 use crate::logic::{Condition, Conditions};
 
@@ -86,6 +86,13 @@ impl Edge {
         self.exchange().map_or_else(|| self.input.into_iter().collect(), among)
     }
 
+    /// The timers that expire in it or, if it is a refusal, the cancelled one that it waits out.
+    pub fn timers(&self, model: &Model) -> impl Iterator<Item = TimerId> {
+        self.stimuli(model)
+            .into_iter()
+            .filter_map(|it| if let Source::Timer(id) = model.sources[it] { Some(id) } else { None })
+    }
+
     /// The arguments of its input (0), or of an output (from 1).
     pub fn arguments(&self, message: usize) -> &[Value] {
         self.values.as_ref().and_then(|values| values.arguments.get(message)).map_or(&[], Vec::as_slice)
@@ -118,6 +125,8 @@ pub struct Graph {
     pub is_whole: bool,
     /// Whether, though it is not whole, it has every test that the exploration's products and limits allow.
     pub has_all_allowed: bool,
+    /// The sequences of rules that it has in every product that can take them, though it is not whole.
+    pub sequences: Option<Extent>,
     pub landmarks: PrimaryMap<LandmarkId, Landmark>,
     pub net: Option<Box<NetFacts>>,
     /// Whether a few values stand for all those of some wide parameter.
@@ -157,6 +166,7 @@ impl Graph {
             faults: Vec::new(),
             is_whole: true,
             has_all_allowed: false,
+            sequences: None,
             landmarks: PrimaryMap::new(),
             net: None,
             is_sampled: false,
@@ -182,12 +192,14 @@ impl Graph {
         })
     }
 
+    /// Whether its nodes are the states of a machine or an entity with data, timers or parts.
+    pub fn is_unfolded(&self) -> bool {
+        !self.states.is_empty() && self.net.is_none()
+    }
+
     /// Whether every part is in its initial state there, whatever the data.
     pub fn is_home(&self, node: NodeId) -> bool {
-        node == Self::initial()
-            || (!self.states.is_empty()
-                && self.net.is_none()
-                && self.nodes[node].name == self.nodes[Self::initial()].name)
+        node == Self::initial() || (self.is_unfolded() && self.nodes[node].name == self.nodes[Self::initial()].name)
     }
 
     /// The products that can run a path from the initial node, and end there.
@@ -201,7 +213,7 @@ impl Graph {
         /// The widest condition can be exponentially long, and the path's own will do.
         const MOST_LITERALS: usize = 200;
         let (own, mut at) = (self.condition_of(path, conditions), vec![(Self::initial(), self.condition)]);
-        if self.states.is_empty() || self.net.is_some() || own == self.condition {
+        if !self.is_unfolded() || own == self.condition {
             return own;
         }
         for step in path.iter().map(|&edge| &self.edges[edge]) {
@@ -234,7 +246,7 @@ impl Graph {
             let mut by_stimulus = edges.into_group_map_by(|edge| (edge.input, edge.arguments(0))).into_values();
             by_stimulus.any(|edges| edges.iter().array_combinations().any(|[one, other]| one.looks_like(other)))
         };
-        !self.states.is_empty() && self.net.is_none() && self.leaving.keys().any(is_split)
+        self.is_unfolded() && self.leaving.keys().any(is_split)
     }
 
     /// The products that can run a path from the initial node, whether or not a test may end there.
@@ -247,16 +259,23 @@ impl Graph {
         conditions.and(guards.chain([self.condition, more]))
     }
 
-    /// The graph without the steps in which a timer expires while another might do so first. `None` if it has none.
+    /// The timers that may expire before one that an edge waits for.
+    pub fn rivals(&self, edge: &Edge, model: &Model) -> impl Iterator<Item = TimerId> {
+        let timers = (!model.timers.is_empty()).then(|| edge.timers(model)).into_iter().flatten();
+        timers.flat_map(move |timer| {
+            let windows = &self.states[edge.from.index()].timers;
+            let can_win = move |other: &TimerId| {
+                windows[other.index()].zip(windows[timer.index()]).is_some_and(|(other, own)| other.min <= own.max)
+            };
+            model.timers.keys().filter(move |&other| other != timer).filter(can_win)
+        })
+    }
+
+    /// The graph without the steps that have [rivals](Self::rivals). `None` if it has none.
     pub fn without_races(&self, model: &Model) -> Option<Self> {
-        let races = |edge: &Edge, action: ActionId| {
-            let crate::ir::Source::Timer(timer) = model.sources[action] else { return false };
-            let timers = &self.states[edge.from.index()].timers;
-            let latest = timers[timer.index()].map_or(0, |window| window.max);
-            timers.iter().flatten().filter(|window| window.min <= latest).count() > 1
-        };
-        let is_race = |edge: &Edge| edge.stimuli(model).into_iter().any(|action| races(edge, action));
-        let mut calm = self.edges.values().any(is_race).then(|| Self { is_whole: false, ..self.clone() })?;
+        let is_race = |edge: &Edge| self.rivals(edge, model).next().is_some();
+        let mut calm =
+            self.edges.values().any(is_race).then(|| Self { is_whole: false, sequences: None, ..self.clone() })?;
         calm.edges.values_mut().filter(|edge| is_race(edge)).for_each(|edge| edge.condition = Condition::FALSE);
         Some(calm)
     }
@@ -294,6 +313,11 @@ impl Graph {
         path.last().map_or(Self::initial(), |&last| self.edges[last].to)
     }
 
+    /// Adds the step in which a cancelled timer's time passes. It is the refusal of its `timeout`.
+    pub(super) fn add_wait(&mut self, model: &Model, node: NodeId, timeout: ActionId) {
+        self.edges.push(Edge::plain_refusal(model, node, timeout));
+    }
+
     /// Ends the edges of the next node, which start at the index `first`, after adding what they leave to be refused.
     ///
     /// `left_out` are the node's steps that have no edge, by input and condition. They are taken, and so not refused.
@@ -308,16 +332,10 @@ impl Graph {
         if refusals == Refusals::Unspecified {
             let kept = self.edges.values().as_slice()[first..].iter().filter_map(|edge| edge.input);
             let offered = kept.chain(left_out.iter().filter_map(|&(input, _)| input)).collect_vec();
-            for input in model
-                .actions
-                .keys()
-                .filter(|input| model.sources[*input] == crate::ir::Source::Tester && !offered.contains(input))
+            for input in
+                model.actions.keys().filter(|input| model.sources[*input] == Source::Tester && !offered.contains(input))
             {
-                let given = model.signatures[input].iter().map(|of| of.nth(0)).collect_vec();
-                let exchange = model.interface.stimulus(input).map(|event| Exchange::of(event, &given));
-                let values = (!given.is_empty() || exchange.is_some())
-                    .then(|| Box::new(Values { arguments: vec![given], exchange, ..Values::default() }));
-                self.edges.push(Edge { values, ..Edge::refusal(node, input, Condition::TRUE) });
+                self.edges.push(Edge::plain_refusal(model, node, input));
             }
         }
         // A product that can take an internal step may already have left the node, so it need not refuse anything there.
@@ -335,6 +353,15 @@ impl Graph {
 }
 
 impl Edge {
+    /// In every product, and with the plainest arguments.
+    fn plain_refusal(model: &Model, node: NodeId, input: ActionId) -> Self {
+        let given = model.signatures[input].iter().map(|of| of.nth(0)).collect_vec();
+        let exchange = model.interface.stimulus(input).map(|event| Exchange::of(event, &given));
+        let values = (!given.is_empty() || exchange.is_some())
+            .then(|| Box::new(Values { arguments: vec![given], exchange, ..Values::default() }));
+        Self { values, ..Self::refusal(node, input, Condition::TRUE) }
+    }
+
     pub(super) fn refusal(node: NodeId, input: ActionId, condition: Condition) -> Self {
         Self {
             from: node,

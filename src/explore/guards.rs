@@ -8,17 +8,15 @@ use super::arguments::variable;
 use super::choice::Forks;
 use crate::check::{Filler, Slot};
 use crate::ir::{Dialogue, Effect, Event, Model, Rule};
-use crate::logic::data::{Circuit, Leaf, Symbol, Term, Type, Value};
+use crate::logic::data::{Leaf, Problem, Term, Type, Value};
 use crate::logic::{Condition, Conditions};
 
-/// A rule's guard, with the types of its parameters.
-pub(super) fn entry_guard(rule: &Rule) -> Term {
+/// A rule's guard, with the types of those parameters that are narrower than its trigger's.
+pub(super) fn entry_guard(model: &Model, rule: &Rule) -> Term {
     let Some(data) = &rule.data else { return Term::TRUE };
-    let types = data
-        .parameters
-        .iter()
-        .enumerate()
-        .map(|(index, of)| Term::outside(&Term::Leaf(Leaf::Parameter(index)), of).negated());
+    let widest = rule.trigger().map_or(&[][..], |action| &model.signatures[action]);
+    let narrower = data.parameters.iter().enumerate().filter(|&(index, of)| widest.get(index) != Some(of));
+    let types = narrower.map(|(index, of)| Term::outside(&Term::Leaf(Leaf::Parameter(index)), of).negated());
     Term::All(types.chain(data.when.iter().map(|(term, _)| term.clone())).collect())
 }
 
@@ -40,7 +38,7 @@ pub(super) fn mishaps(model: &Model, rule: &Rule) -> Vec<Term> {
 
 /// Whether it is proved that a rule's guard keeps its own terms from dividing by zero or leaving a range.
 pub fn is_safe(model: &Model, rule: &Rule, conditions: &mut Conditions) -> bool {
-    let (guard, owner) = (entry_guard(rule), model.parts[model.part_of(rule.take[0])].owner);
+    let (guard, owner) = (entry_guard(model, rule), model.parts[model.part_of(rule.take[0])].owner);
     let mut assigned = Vec::new();
     for effect in rule.data.iter().flat_map(|data| &data.effects) {
         if let Effect::Assign { variable, value, is_safe, .. } = effect {
@@ -73,7 +71,7 @@ pub fn always_takes(model: &Model, rules: &[&Rule], conditions: &mut Conditions)
     let rules = rules.iter().filter(|rule| rule.dialogue().is_none_or(takes_any_values));
     let forms = rules.filter_map(|&rule| Some((rule.trigger()?, rule))).into_group_map();
     let proofs = forms.into_iter().sorted_by_key(|&(form, _)| form).map(|(form, rules)| {
-        let fires = |rule: &Rule| Term::All(vec![Term::Leaf(Leaf::Feature(rule.condition)), entry_guard(rule)]);
+        let fires = |rule: &Rule| Term::All(vec![Term::Leaf(Leaf::Feature(rule.condition)), entry_guard(model, rule)]);
         refuted_for(
             model,
             &model.signatures[form],
@@ -87,16 +85,16 @@ pub fn always_takes(model: &Model, rules: &[&Rule], conditions: &mut Conditions)
 
 fn refuted_for(model: &Model, parameters: &[Type], term: &Term, conditions: &mut Conditions) -> Condition {
     let (answers, is_every_product) = Forks::all(conditions, None, |forks| {
-        let (mut circuit, mut unknowns) = (Circuit::default(), FxHashMap::<Leaf, Symbol>::default());
-        let goal = circuit.term(term, &mut |circuit, leaf| {
+        let (mut problem, mut unknowns) = (Problem::default(), FxHashMap::default());
+        let goal = problem.reading(term, &mut |problem, leaf| {
             let of = match leaf {
-                Leaf::Feature(condition) => return circuit.constant(&Value::Bool(forks.has(condition))),
+                Leaf::Feature(condition) => return problem.constant(&Value::Bool(forks.has(condition))),
                 Leaf::Parameter(index) => &parameters[index],
                 _ => variable(model, leaf).map_or(&Type::Bool, |variable| &model.variables[variable].of),
             };
-            unknowns.entry(leaf).or_insert_with(|| circuit.unknown(of)).clone()
+            *unknowns.entry(leaf).or_insert_with(|| problem.unknown(of))
         });
-        circuit.solve(&goal).is_unsat()
+        problem.allows(goal) == Some(false)
     });
     if is_every_product && answers.iter().all(|&(is_never, _)| is_never) {
         return Condition::TRUE;

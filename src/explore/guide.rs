@@ -9,18 +9,19 @@ use std::collections::BinaryHeap;
 
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::foresight::Foresight;
+use super::foresight::{Foresight, cancellations};
 use super::guards::is_safe;
-use super::lift::Link;
 use super::marks::kept_boundaries;
+use super::nearness::{Approaches, Nearness};
 use super::step::Firing;
+use super::symbolic::{Aim, Link};
 use super::unfold::Space;
 use super::{InProduct, State, Step, Stimulus};
 use crate::check::{Criterion, DataChoice};
-use crate::ir::RuleId;
-use crate::logic::data::{Term, Value};
+use crate::ir::{PlaceId, RuleId, TimerId};
+use crate::logic::data::{Leaf, Term, Value};
 use crate::logic::{Assignment, Condition, Configurator, Lit};
 
 /// The steps that one search near a walk may try, and that all the deep ones may for each node that a graph may have.
@@ -41,9 +42,25 @@ pub struct Guide<'g, 'a> {
     pub visits: Vec<Visit>,
     kept: usize,
     open: Vec<RuleId>,
-
+    approaches: &'g Approaches,
     /// What the deep searches have left.
     room: &'g mut usize,
+}
+
+/// What a search is after.
+struct Quest<'q> {
+    /// Whether a step from a state is the one.
+    is_sought: &'q dyn Fn(&State, &Step) -> bool,
+    /// How many of the things that such a step needs a state lacks.
+    lacks: &'q dyn Fn(&State, InProduct) -> usize,
+    /// Among the states that lack as many, the nearest come first.
+    nearness: Option<Nearness>,
+}
+
+impl<'q> Quest<'q> {
+    fn blind(is_sought: &'q dyn Fn(&State, &Step) -> bool) -> Self {
+        Self { is_sought, lacks: &|_, _| 0, nearness: None }
+    }
 }
 
 pub(super) fn walk_to_every_rule(space: &mut Space) {
@@ -64,17 +81,20 @@ pub(super) fn walk_to_every_rule(space: &mut Space) {
     } else {
         Vec::new()
     };
-    let mut room = DEEP_PER_NODE * exploration.most_nodes;
+    let mut cancelled = if exploration.wants(Criterion::Cancellations) { cancellations(model) } else { Vec::new() };
+    let (mut room, approaches) = (DEEP_PER_NODE * exploration.most_nodes, &Approaches::new(model));
     let mut walk = |space: &mut Space, product: &Assignment, needs: &[(RuleId, Condition)]| {
         let open = needs
             .iter()
             .filter(|&&(_, need)| space.conditions.holds(need, product))
             .map(|&(rule, _)| rule)
+            .sorted_unstable()
             .collect_vec();
         let visits = vec![Visit { state: space.stepper.initial(), came: None }];
-        let mut guide = Guide { space, product, visits, kept: 1, open: open.clone(), room: &mut room };
+        let mut guide = Guide { space, product, visits, kept: 1, open: open.clone(), approaches, room: &mut room };
         let missed = guide.run();
         guide.seek_boundaries(&mut boundaries, &missed);
+        guide.seek_cancellations(&mut cancelled, &missed);
         guide.seek_faults();
         open.into_iter().filter(|rule| !missed.contains(rule)).collect_vec()
     };
@@ -104,15 +124,17 @@ pub(super) fn walk_to_every_rule(space: &mut Space) {
 impl Guide<'_, '_> {
     /// Gives the rules that it found no way to.
     fn run(&mut self) -> Vec<RuleId> {
-        let (mut at, mut missed) = (0, Vec::new());
+        let (mut at, mut missed, mut near) = (0, Vec::new(), NEAR);
         while !self.open.is_empty() {
-            let open = self.open.clone();
-            if let Some(found) =
-                self.search(&[at], &mut { NEAR }, &|_, _| 0, &|step| step.rules().any(|rule| open.contains(&rule)))
-            {
+            let (open, mut room) = (self.open.clone(), near);
+            let is_new = |_: &State, step: &Step| step.rules().any(|rule| open.binary_search(&rule).is_ok());
+            if let Some(found) = self.search(&[at], &mut room, &Quest::blind(&is_new)) {
+                near = near.max(2 * (near - room)).min(NEAR);
                 at = self.commit(found);
                 continue;
             }
+            // The rules that are left tend to be the far ones.
+            near = (near - near / 4).max(NEAR / 40);
             self.finish(at);
             loop {
                 let Some(&rule) = self.open.first() else { return missed };
@@ -136,8 +158,8 @@ impl Guide<'_, '_> {
             let is_there =
                 self.space.conditions.holds(model.rules[*rule].condition, self.product) && !missed.contains(rule);
             self.visits.truncate(self.kept);
-            let found = is_there.then(|| self.lift_to(*rule, edge)).flatten();
-            let Some((before, last)) = found.and_then(|(links, stimuli)| self.keep_up_to_last(&links, stimuli)) else {
+            let found = is_there.then(|| self.lift_to(*rule, Aim::Meet(edge))).flatten();
+            let Some((before, last)) = found.and_then(|links| self.keep_up_to_last(links)) else {
                 return true;
             };
             let step = self.space.steps(&self.visits[before].state, &last, Some(self.product)).into_iter().next();
@@ -151,12 +173,36 @@ impl Guide<'_, '_> {
     }
 
     /// Keeps a solved path, and has the graph try its last stimulus. Gives that, and the visit before it.
-    fn keep_up_to_last(&mut self, links: &[Link], mut stimuli: Vec<Stimulus>) -> Option<(usize, Stimulus)> {
+    fn keep_up_to_last(&mut self, mut links: Vec<Link>) -> Option<(usize, Stimulus)> {
         self.visits.truncate(self.kept);
-        let last = stimuli.pop()?;
-        let before = self.replay(links, stimuli).map(|before| self.keep(before))?;
+        let (last, _) = links.pop()?;
+        let before = self.replay(&links).map(|before| self.keep(before))?;
         self.space.keep(&self.visits[before].state, &last, &self.visits[before].state);
         Some((before, last))
+    }
+
+    /// Adds to the graph steps that cancel a running timer, each with a way on to where no timer runs. `open` is as for
+    /// [`Self::seek_boundaries`].
+    fn seek_cancellations(&mut self, open: &mut Vec<(RuleId, TimerId)>, missed: &[RuleId]) {
+        let (model, exploration) = (self.space.stepper.model, self.space.exploration);
+        let running = |state: &State| state.timers.iter().flatten().count();
+        open.retain(|&(rule, timer)| {
+            if missed.contains(&rule) || !self.space.conditions.holds(model.rules[rule].condition, self.product) {
+                return true;
+            }
+            let cancels =
+                |from: &State, step: &Step| from.timers[timer.index()].is_some() && step.rules().contains(&rule);
+            let origins = (0..self.kept).collect_vec();
+            let Some(found) = self.search(&origins, &mut { NEAR }, &Quest::blind(&cancels)) else { return true };
+            let mut at = self.keep(found);
+            if running(&self.visits[at].state) > 0 {
+                let is_sought = &|_: &State, step: &Step| running(&step.to) == 0;
+                let quest = Quest { lacks: &|state, _| running(state), ..Quest::blind(is_sought) };
+                at = self.search(&[at], &mut { NEAR }, &quest).map_or(at, |found| self.keep(found));
+            }
+            self.finish(at);
+            !exploration.products.is_empty()
+        });
     }
 
     /// Adds to the graph steps that go wrong only with certain wide values given earlier.
@@ -178,9 +224,9 @@ impl Guide<'_, '_> {
         if risky.is_empty() {
             return;
         }
-        self.search(&(0..self.kept).collect_vec(), &mut (NEAR / 10), &|_, _| 0, &|_| false);
-        for (links, stimuli) in risky.into_iter().filter_map(|rule| self.lift_fault(rule)).collect_vec() {
-            self.keep_up_to_last(&links, stimuli);
+        self.search(&(0..self.kept).collect_vec(), &mut (NEAR / 10), &Quest::blind(&|_, _| false));
+        for links in risky.into_iter().filter_map(|rule| self.lift_to(rule, Aim::Fail)).collect_vec() {
+            self.keep_up_to_last(links);
         }
     }
 
@@ -200,18 +246,23 @@ impl Guide<'_, '_> {
             .flat_map(|term| if let Term::All(terms) = term { &terms[..] } else { std::slice::from_ref(term) })
             .filter(|term| !term.has_parameter())
             .collect_vec();
-        let distance = |state: &State, mut chooser: InProduct| {
+        let lacks = &|state: &State, mut chooser: InProduct| {
             let unmet = wants
                 .iter()
                 .filter(|term| !stepper.evaluate(term, state, &[], &mut chooser).is_ok_and(|value| value.is_true()));
             unmet.count() + usize::from(!state.tokens.contains(&rule.take[0]))
         };
-        let fires = |step: &Step| step.rules().contains(&id);
-        let near = self.search(&origins, &mut NEAR.min(*self.room + NEAR / 10), &distance, &fires);
+        let places = wants.iter().filter_map(|term| {
+            let &&Term::Leaf(Leaf::InState(owner, index)) = term else { return None };
+            Some(PlaceId::new(stepper.model.parts[stepper.model.part_for(owner)?].first_place + index))
+        });
+        let nearness = Some(self.approaches.to(places.chain([rule.take[0]])));
+        let quest = Quest { is_sought: &|_, step| step.rules().contains(&id), lacks, nearness };
+        let near = self.search(&origins, &mut NEAR.min(*self.room + NEAR / 10), &quest);
         near.or_else(|| self.lift(id)).or_else(|| {
             let mut share = *self.room / 2;
             *self.room -= share;
-            let found = self.search(&origins, &mut share, &distance, &fires);
+            let found = self.search(&origins, &mut share, &quest);
             *self.room += share;
             found
         })
@@ -230,8 +281,13 @@ impl Guide<'_, '_> {
                 .count()
         };
         if unfinished(&self.visits[at].state) > 0 {
-            let found =
-                self.search(&[at], &mut (5 * NEAR), &|state, _| unfinished(state), &|step| unfinished(&step.to) == 0);
+            let nearness = Some(self.approaches.to(model.places.keys().filter(|&it| model.places[it].is_final)));
+            let quest = Quest {
+                is_sought: &|_, step| unfinished(&step.to) == 0,
+                lacks: &|state, _| unfinished(state),
+                nearness,
+            };
+            let found = self.search(&[at], &mut (5 * NEAR), &quest);
             found.into_iter().for_each(|found| _ = self.keep(found));
         }
     }
@@ -254,37 +310,32 @@ impl Guide<'_, '_> {
         self.visits.len() - 1
     }
 
-    /// The first visit by a step that `is_sought`: novel states first, then those at the least `distance`.
-    fn search(
-        &mut self,
-        origins: &[usize],
-        room: &mut usize,
-        distance: &dyn Fn(&State, InProduct) -> usize,
-        is_sought: &dyn Fn(&Step) -> bool,
-    ) -> Option<usize> {
+    /// The first visit by a step that is sought: novel states first, then those that lack least.
+    fn search(&mut self, origins: &[usize], room: &mut usize, quest: &Quest) -> Option<usize> {
         self.visits.truncate(self.kept);
         let (mut seen, mut atoms, mut queue) = (FxHashSet::default(), FxHashSet::default(), BinaryHeap::new());
-        let (mut fresh, mut stale_room, mut parent) = (origins.to_vec(), NEAR, None::<(usize, usize)>);
+        let (mut fresh, mut stale_room, mut latest) = (origins.to_vec(), NEAR, FxHashMap::default());
         loop {
             for index in fresh.drain(..) {
                 let state = &self.visits[index].state;
-                let far = distance(state, InProduct { product: self.product, conditions: self.space.conditions });
-                // What a state has in common with the one before it is known, and most of it is.
-                let known = parent.filter(|&(_, before)| before == far).map(|(parent, _)| &self.visits[parent].state);
+                let far = (quest.lacks)(state, InProduct { product: self.product, conditions: self.space.conditions });
+                // What a state has in common with the latest that lacks as much is known, and most of it is.
+                let known = latest.get(&far).map(|&other: &usize| &self.visits[other].state);
                 let news = changed_slots(state, known)
                     .filter(|(slot, value)| atoms.insert((far, *slot, value.clone())))
                     .count();
-                queue.push(Reverse((news == 0, far, index)));
+                latest.insert(far, index);
+                let distance = quest.nearness.as_ref().map_or(0, |nearness| nearness.of(&state.tokens));
+                queue.push(Reverse((news == 0, far, distance, index)));
             }
-            let Reverse((is_stale, far, index)) = queue.pop()?;
-            parent = Some((index, far));
+            let Reverse((is_stale, _, _, index)) = queue.pop()?;
             let questions = self.space.arguments.questions;
             let successors = self.successors(&self.visits[index].state.clone());
             let work = 1 + successors.len() + 20 * (self.space.arguments.questions - questions);
             *room = room.checked_sub(work).filter(|_| !self.space.exploration.observer.interrupted())?;
             stale_room = stale_room.checked_sub(if is_stale { work } else { 0 })?;
             for (stimulus, step) in successors {
-                if is_sought(&step) {
+                if (quest.is_sought)(&self.visits[index].state, &step) {
                     return Some(self.visit(index, stimulus, step));
                 }
                 fresh.extend(seen.insert(step.to.clone()).then(|| self.visit(index, stimulus, step)));

@@ -104,6 +104,8 @@ type Key = (RuleId, usize, Ordering);
 /// How near an edge comes: whether something else decides the guard, and the gap between the two sides.
 type Rank = (bool, u128);
 
+pub type Measures = Vec<(Key, Rank)>;
+
 /// In a graph that is not whole, a wider gap only tells how far a search went. It is not worth a longer test.
 const WIDEST_IF_PARTIAL: u128 = 1_000;
 
@@ -135,7 +137,7 @@ impl Marker {
         state: &State,
         stimulus: &Stimulus,
         chooser: &mut impl Chooser,
-    ) -> Vec<(Key, Rank)> {
+    ) -> Measures {
         let (action, arguments) = if let Stimulus::Action(action, arguments) = stimulus {
             (Some(*action), &arguments[..])
         } else {
@@ -164,7 +166,7 @@ impl Marker {
         measured
     }
 
-    pub fn record(&mut self, edge: EdgeId, mut measured: Vec<(Key, Rank)>, stimulus: &Stimulus, firings: &[Firing]) {
+    pub fn record(&mut self, edge: EdgeId, mut measured: Measures, stimulus: &Stimulus, firings: &[Firing]) {
         if let (DataChoice::Count(count @ 2..), Stimulus::Action(_, arguments)) = (self.data, stimulus) {
             for rule in firings
                 .iter()

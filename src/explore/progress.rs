@@ -23,12 +23,13 @@ pub struct Progress {
 impl Stepper<'_> {
     /// The transitions whose timers can expire in a state, before anything has happened in them.
     pub fn unbegun(&self, state: &State) -> Vec<Progress> {
-        let progress = |rule: RuleId| {
-            let data = self.model.rules[rule].data.as_ref()?;
-            let dialogue = data.dialogue.as_ref().filter(|dialogue| self.after_timeouts(state, dialogue).is_some())?;
-            Some(Progress { rule, rest: dialogue.tree.clone(), values: vec![None; data.parameters.len()] })
-        };
-        self.active(state).filter_map(progress).collect()
+        self.active(state).filter_map(|rule| self.start_of(state, rule)).collect()
+    }
+
+    fn start_of(&self, state: &State, rule: RuleId) -> Option<Progress> {
+        let data = self.model.rules[rule].data.as_ref()?;
+        let dialogue = data.dialogue.as_ref().filter(|dialogue| self.after_timeouts(state, dialogue).is_some())?;
+        Some(Progress { rule, rest: dialogue.tree.clone(), values: vec![None; data.parameters.len()] })
     }
 
     /// The transitions that may begin in a state.
@@ -36,8 +37,15 @@ impl Stepper<'_> {
         self.unbegun(state).into_iter().filter(|progress| self.is_open(state, progress, chooser)).collect()
     }
 
-    pub(super) fn begin(&self, state: &State, event: &Sighting, chooser: &mut impl Chooser) -> Vec<Progress> {
-        self.unbegun(state).iter().flat_map(|progress| self.advance(state, progress, event, chooser)).collect()
+    /// Every way in which an event can begin a transition.
+    pub fn begin(&self, state: &State, event: &Sighting, chooser: &mut impl Chooser) -> Vec<Progress> {
+        let may_begin = |&rule: &RuleId| {
+            self.model.rules[rule]
+                .dialogue()
+                .is_some_and(|dialogue| dialogue.firsts().any(|first| first.is_like(event)))
+        };
+        let unbegun = self.active(state).filter(may_begin).filter_map(|rule| self.start_of(state, rule));
+        unbegun.flat_map(|progress| self.advance(state, &progress, event, chooser)).collect()
     }
 
     /// Whether the product has the transition, and nothing so far has made its guard false.

@@ -95,7 +95,7 @@ impl From<Failure> for Fault {
     }
 }
 
-pub(super) fn rules_by_place(model: &Model) -> Lists<PlaceId, RuleId> {
+pub fn rules_by_place(model: &Model) -> Lists<PlaceId, RuleId> {
     Lists::grouped(
         model.places.len(),
         model.rules.keys().filter_map(|id| Some((*model.rules[id].take.first()?, id))).collect_vec().into_iter(),
@@ -113,7 +113,7 @@ pub struct Stepper<'a> {
     pub model: &'a Model,
     taking: Lists<PlaceId, RuleId>,
     /// The parts that have a rule for an action.
-    listening: Lists<ActionId, usize>,
+    pub(super) listening: Lists<ActionId, usize>,
     delivered: FxHashMap<&'a SmolStr, ActionId>,
 }
 
@@ -240,8 +240,8 @@ impl<'a> Stepper<'a> {
             }
             expire(&mut step.to, timer);
         }
-        let mut queue = VecDeque::from([first]);
-        while let Some(delivery) = queue.pop_front() {
+        let (mut first, mut queue) = (Some(first), VecDeque::new());
+        while let Some(delivery) = first.take().or_else(|| queue.pop_front()) {
             let sender = delivery
                 .cause
                 .map(|(firing, _)| self.model.part_of(self.model.rules[step.firings[firing].rule].take[0]));
@@ -358,12 +358,7 @@ impl<'a> Stepper<'a> {
                     let (id, variable) = (part.variable(*variable), &self.model.variables[part.variable(*variable)]);
                     step.to.values[id.index()] = Some(within(value, &variable.name, &variable.of, *span)?);
                 }
-                &Effect::Start(timer) => {
-                    let (id, timer) = (part.timer(timer), &self.model.timers[part.timer(timer)]);
-                    step.to.timers[id.index()] = Some(Window { min: timer.min, max: timer.max });
-                    step.starts.push(id);
-                }
-                &Effect::Cancel(timer) => step.to.timers[part.timer(timer).index()] = None,
+                _ => step.starts.extend(set_timer(&mut step.to, self.model, index, effect)),
             }
         }
         Ok(())
@@ -376,6 +371,14 @@ pub(super) fn within(value: Value, name: &SmolStr, of: &Type, span: Span) -> Res
         false if *of == Type::UNRANGED => Err(Fault::TooLarge),
         false => Err(Fault::OutOfRange { name: name.clone(), value, of: of.clone(), span }),
     }
+}
+
+/// Runs a part's `start` or `cancel`, and gives the timer that it starts.
+pub(super) fn set_timer(state: &mut State, model: &Model, part: usize, effect: &Effect) -> Option<TimerId> {
+    let (&Effect::Start(timer) | &Effect::Cancel(timer)) = effect else { return None };
+    let (id, starts) = (model.parts[part].timer(timer), matches!(effect, Effect::Start(_)));
+    state.timers[id.index()] = starts.then(|| Window { min: model.timers[id].min, max: model.timers[id].max });
+    starts.then_some(id)
 }
 
 /// Stops a timer, and takes the time that has passed off the others.

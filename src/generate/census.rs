@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
 use num_bigint::BigUint;
-
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
@@ -16,6 +15,7 @@ use super::reach::{Regions, Search, Survey};
 use super::{Effort, NetCensus};
 use crate::explore::{
     EdgeId, Exploration, Firings, Game, Graph, KindSet, Kinds, Lists, NodeId, Packed, Purpose, firings_by_kind,
+    wide_inputs,
 };
 use crate::goals::{Course, Goals, Inclusion, Limits, Scope};
 use crate::ir::Model;
@@ -32,6 +32,9 @@ pub struct Census {
     pub dead_ends: Total,
     /// False if there are more, or if a few values stand for a wide parameter's.
     pub complete: bool,
+    /// The inputs that have such a parameter.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sampled: Vec<SmolStr>,
     /// The least and the greatest value of each number that is a variable, or of each place's tokens.
     pub bounds: BTreeMap<SmolStr, [serde_json::Value; 2]>,
     #[serde(flatten)]
@@ -89,6 +92,11 @@ pub fn census(
             .into(),
         dead_ends: nodes.iter().filter(|node| !left.contains(node) && !is_end(node)).count().into(),
         complete: is_complete,
+        sampled: wide_inputs(model, exploration)
+            .into_iter()
+            .filter(|_| !is_complete)
+            .map(|it| model.actions[it].clone())
+            .collect(),
         bounds: model
             .variables
             .iter()
@@ -223,6 +231,7 @@ fn net_census(
         edges: fired.values().map(Vec::len).sum::<usize>().into(),
         dead_ends: fired.iter().filter(|(packed, rules)| rules.is_empty() && is_stuck(packed)).count().into(),
         complete,
+        sampled: Vec::new(),
         bounds: bounds.map(|(place, range)| (place.name.clone(), range.map(Into::into))).collect(),
     })
 }

@@ -81,7 +81,7 @@ impl Dead {
                 self.0.contains(&goal) || self.0.contains(&Goal::State(place))
             }
             Goal::Pair(first, second) => self.has_rule(first) || self.has_rule(second),
-            Goal::Side(rule, _) => self.has_rule(rule),
+            Goal::Side(rule, _) | Goal::Cancellation(rule, _) => self.has_rule(rule),
             Goal::Action(action) => live_rules.all(|rule| !model.stimuli(rule).contains(&action)),
             Goal::Tag(tag) => {
                 let mut live_places = model.places.iter().filter(|&(id, _)| !self.0.contains(&Goal::State(id)));

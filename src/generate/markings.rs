@@ -53,6 +53,7 @@ pub fn census_of_markings(
     Some(Census {
         model: model.name.clone(),
         complete: stopped_by.is_none(),
+        sampled: Vec::new(),
         bounds: tokens.initial.keys().map(|place| (name(place), count.bounds[place].map(Into::into))).collect(),
         net: Some(NetCensus {
             never_enabled: idle.map(|(&rule, _)| model.rules[rule].name.clone()).collect(),

@@ -5,14 +5,14 @@ use itertools::Itertools;
 use smol_str::SmolStr;
 
 use super::Job;
-use super::chosen::chosen_products;
+use super::chosen::{chosen_products, products_condition};
 use super::conformance::Judge;
 use super::job::GoalLists;
 use super::outcomes::{Outcomes, is_goal};
 use super::reach::{Regions, Search, Survey};
 use super::selection::{Reach, Selector};
 use super::usage::Usage;
-use crate::check::{Criterion, ProductChoice, WrittenTest};
+use crate::check::{Criterion, WrittenTest};
 use crate::explore::{EdgeId, Exploration, Graph, Refusals};
 use crate::goals::{Course, GoalId, Scope};
 use crate::logic::{Condition, Conditions, Configurator, Simplifier, show};
@@ -65,11 +65,9 @@ type Covering = (Vec<MeasuredTest>, Vec<MeasuredGoal>, bool, Option<Selection>);
 fn coverage(job: &Job, tests: &[WrittenTest], conditions: &mut Conditions) -> Result<Covering, Box<Diagnostic>> {
     let Job { model, settings, .. } = *job;
     let scope = Scope::new(model, settings)?;
-    let graph = Graph::new(model, conditions, &job.exploration(tests));
-
+    let graph = job.graph(&job.exploration(tests), &scope, conditions);
     let usage = Usage::new(job, &graph, conditions)?;
     let scope = job.pruned(scope, usage.as_ref(), &graph);
-
     let chosen = settings.cover.contains(&Criterion::Random).then(|| chosen_products(job, conditions)).transpose()?;
     let products = chosen.into_iter().flatten().flatten().map(|chosen| chosen.product).collect_vec();
     let lists = GoalLists::new(job, (&graph, &scope), usage.as_ref(), &products, conditions)?;
@@ -123,17 +121,6 @@ fn valid(test: &WrittenTest, condition: SmolStr) -> MeasuredTest {
     MeasuredTest { name: test.name.text.clone(), valid: true, condition, ..MeasuredTest::default() }
 }
 
-/// The products that tests are measured on.
-pub(super) fn allowed_products(job: &Job, conditions: &mut Conditions) -> Result<Condition, Box<Diagnostic>> {
-    let mut within = job.settings.within;
-    if matches!(job.settings.products, ProductChoice::Named(_) | ProductChoice::Sample { .. }) {
-        let chosen = chosen_products(job, conditions)?.unwrap_or_default();
-        let each = chosen.iter().map(|chosen| job.features.condition_of(&chosen.product, conditions)).collect_vec();
-        within = conditions.or(each);
-    }
-    Ok(within)
-}
-
 /// Runs written tests on the graph, for all the products that the settings allow at once.
 struct Runner<'a> {
     job: &'a Job<'a>,
@@ -146,7 +133,7 @@ struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     fn new(job: &'a Job<'a>, graph: &'a Graph, conditions: &'a mut Conditions) -> Result<Self, Box<Diagnostic>> {
-        let within = allowed_products(job, conditions)?;
+        let within = products_condition(job, conditions)?;
         let (configurator, simplifier) =
             (Configurator::new(job.features, conditions, within), Simplifier::new(job.features, conditions));
         Ok(Self { job, matcher: Matcher { model: job.model, graph }, conditions, within, configurator, simplifier })

@@ -11,8 +11,8 @@ use super::Job;
 use super::dead::Dead;
 use super::reach::{Proof, Regions, Search, Survey};
 use crate::check::{Criterion, ProductChoice};
-use crate::explore::Landmark;
-use crate::goals::{Course, GoalId, Goals, Limits, Scope, Shortfall};
+use crate::explore::{Graph, Landmark};
+use crate::goals::{Course, Goal, GoalId, Goals, Limits, Scope, Shortfall};
 use crate::logic::{Assignment, Condition, Conditions};
 use crate::suite::{GoalOutcome, Outcome};
 
@@ -82,9 +82,15 @@ impl Outcomes<'_> {
         let (goals, rules) = (self.goals, self.goals.rules_on(goal));
         let is_in =
             |dead: &Dead| dead.rules_out(goals.list[goal], goals.model) || rules.iter().any(|&it| dead.has_rule(it));
+        let has_all_tests = goals.graph.has_all_allowed
+            || (matches!(goals.list[goal], Goal::Track(..) | Goal::Subpath(_))
+                && goals.graph.sequences.is_some()
+                && goals.graph.nodes[Graph::initial()].is_final
+                && self.scope.goes_by_rules()
+                && !self.restrictions().is_empty());
         if is_in(anywhere) {
             Outcome::Infeasible { reason: "no product can get there, whatever its data".into() }
-        } else if is_in(allowed) || (goals.graph.has_all_allowed && self.survey.refuted.contains_key(&goal)) {
+        } else if is_in(allowed) || (has_all_tests && self.survey.refuted.contains_key(&goal)) {
             Outcome::Excluded { reason: ruled_out.clone() }
         } else {
             let reason = "the model has too many states to try them all, and no way there was found; a higher `effort` searches further";

@@ -15,12 +15,14 @@ use rustc_hash::FxBuildHasher;
 use super::Job;
 use super::reach::{Distances, Router, Visits};
 use super::usage::{Usage, probabilities};
-use crate::check::Criterion;
-use crate::explore::{EdgeId, Exploration, Graph};
+use crate::check::{Criterion, DataChoice};
+use crate::explore::activity::{Run, cases};
+use crate::explore::{EdgeId, Exploration, Graph, InProduct};
 use crate::goals::{Course, Goals, LegId, Limits, Listing, Move, Scope, Side};
-use crate::ir::RuleId;
+use crate::ir::{Model, RuleId};
 use crate::logic::{Assignment, Conditions, Configurator, Lit};
 use crate::source::{Code, Diagnostic};
+use crate::suite::{Scenarios, Steps, Test};
 
 /// Unless `max_tests` and `max_steps` say otherwise.
 const TESTS: u32 = 100;
@@ -28,7 +30,7 @@ const STEPS: u32 = 50;
 
 /// A model's graph, ready for walks.
 pub struct Walker {
-    pub graph: Graph,
+    graph: Graph,
     course: Course,
     limits: Limits,
     shares: SecondaryMap<EdgeId, f64>,
@@ -52,11 +54,12 @@ impl Walker {
     /// For walks that go on past the initial state, and that leave races between timers alone.
     pub fn endless(job: &Job, conditions: &mut Conditions) -> Result<Self, Box<Diagnostic>> {
         let model = job.model;
-        if model.activity().is_some() {
-            let error = Diagnostic::new(Code::InvalidSetting, "an activity has no endless walks");
-            return Err(Box::new(error.label(model.span, "each test of this runs once from `initial` to its end")));
-        }
-        let graph = Graph::new(model, conditions, &Exploration { data: job.settings.data, ..job.exploration(&[]) });
+        // An activity's graph has only the runs that its criteria list.
+        let mut every_flow = job.settings.clone();
+        every_flow.cover = vec![Criterion::Transitions];
+        let settings = Some(if model.activity().is_some() { &every_flow } else { job.settings });
+        let graph =
+            Graph::new(model, conditions, &Exploration { data: job.settings.data, settings, ..job.exploration(&[]) });
         let usage = Usage::new(job, &graph, conditions)?;
         let mut scope = job.pruned(Scope::new(model, job.settings)?, usage.as_ref(), &graph);
         scope.round_trips = false;
@@ -77,6 +80,20 @@ impl Walker {
         let router = Router::new(&self.course, &self.graph, self.limits, &open);
         let can_start = legs.keys().any(|leg| is_step(leg) && router.is_near(leg));
         Ground { to_end: router.to_end, open, can_start }
+    }
+
+    /// A walk as a test without a name. An activity's gets its values here, and is `None` if none are found.
+    pub fn test(&self, model: &Model, path: &[EdgeId], product: InProduct, seed: u64) -> Option<Test> {
+        let mut spelling = Steps::new(model, &self.graph);
+        let steps = match Scenarios::new(model).zip(self.graph.runs.as_ref()) {
+            None => path.iter().map(|&edge| spelling.step(edge)).collect(),
+            Some((mut scenarios, runs)) => {
+                let run = Run { events: runs.along(path).collect(), product, is_free: true };
+                let case = cases(model, &[run], (DataChoice::Count(1), seed), 0).pop()?.all.pop()?;
+                scenarios.steps(runs.along(path), &case)
+            }
+        };
+        Some(Test { tags: spelling.tags(path), steps, ..Test::default() })
     }
 
     /// A test that wanders for `length` steps, if it can, and then takes a shortest way to an end.

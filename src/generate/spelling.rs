@@ -34,6 +34,7 @@ pub fn spelled<'a>(
             doc: entry.kept.and_then(|kept| kept.doc.clone()),
             probability: usage.and_then(|usage| usage.of_trace(&entry.path)),
             tags: steps.tags(&entry.path),
+            races: steps.races(&entry.path),
             frame: scenarios.iter().flat_map(|(spelling, runs)| spelling.frame(runs.along(&entry.path))).collect(),
             steps: match &mut scenarios {
                 Some((spelling, runs)) => spelling.steps(runs.along(&entry.path), &entry.case),

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use itertools::Itertools;
 
-use super::measure::allowed_products;
+use super::chosen::products_condition;
 use super::{Job, generate};
 use crate::check::{DataChoice, WrittenTest};
 use crate::explore::activity::Verdict;
@@ -23,7 +23,7 @@ pub fn validate(
     goals: &[MeasuredGoal],
     conditions: &mut Conditions,
 ) -> Result<Validation, Box<Diagnostic>> {
-    let (model, within) = (job.model, allowed_products(job, conditions)?);
+    let (model, within) = (job.model, products_condition(job, conditions)?);
     let graph = Graph::new(model, conditions, &Exploration { settings: None, within, ..job.exploration(tests) });
     let replays =
         tests.iter().filter_map(|test| Some((test, graph.runs.as_ref()?.replayed(&test.steps)?))).collect_vec();

@@ -6,10 +6,11 @@
 //! lets a flow reason about it exactly.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use itertools::Either;
+use itertools::{Either, Itertools};
 use rustc_hash::FxHashMap;
 
 use super::counters::Tally;
+use super::lapses::Lapse;
 use super::monitor::Memory;
 use super::{GoalId, Goals, Scope};
 use crate::explore::{EdgeId, Graph, Lists, NodeId};
@@ -158,6 +159,8 @@ impl Course {
 struct Key {
     node: NodeId,
     memory: Memory,
+    /// The one that the test is to complete.
+    lapse: Option<Lapse>,
     /// How many names of `through` are behind.
     passed: u32,
     /// The index of the counts so far among the builder's tallies.
@@ -189,8 +192,15 @@ impl Builder<'_> {
     fn begin(&mut self) {
         let (node, graph) = (Graph::initial(), self.goals.graph);
         let passed = self.scope.passed(0, None, &graph.nodes[node]);
-        let key =
-            Key { node, memory: self.goals.start(), passed, tally: 0, is_over: false, stage: self.stage_at(node) };
+        let key = Key {
+            node,
+            memory: self.goals.start(),
+            lapse: None,
+            passed,
+            tally: 0,
+            is_over: false,
+            stage: self.stage_at(node),
+        };
         let from = self.keys.push(key);
         if !self.scope.avoids_node(&graph.nodes[node]) {
             let to = self.spot(key);
@@ -243,50 +253,61 @@ impl Builder<'_> {
     }
 
     fn leave(&mut self, from: Spot, key: Key) {
-        let (graph, scope) = (self.goals.graph, self.scope);
-        if (graph.nodes[key.node].is_final || key.is_over || scope.ends_anywhere)
+        let (goals, scope) = (self.goals, self.scope);
+        if (goals.graph.nodes[key.node].is_final || key.is_over || scope.ends_anywhere)
             && scope.has_passed_all(key.passed)
             && scope.counters.are_met(&self.tallies[key.tally as usize])
         {
-            let condition = if scope.ends_anywhere { Condition::TRUE } else { graph.nodes[key.node].ends_if };
-            let goals = self.goals;
-            let leg = Leg { from, to: Course::start(), condition, kind: Move::End, steps: 0 };
-            let met: Vec<GoalId> = self.goals.at_end(key.memory).collect();
-            let need = |&goal: &GoalId| goals.need_at_end(goal, key.node).filter(|&need| need != condition);
-            if let Some(condition) = met.iter().find_map(need) {
-                self.add(Leg { condition, ..leg }, met.clone());
-            }
-            self.add(leg, met.iter().copied().filter(|goal| need(goal).is_none()).collect());
+            self.end(from, key);
         }
-        let only_tracks_matter = self.goals.are_all_on_tracks() && !scope.has_waypoints();
-        let ways = match self.goals.are_all_tests() && !scope.has_waypoints() {
-            true => Either::Left(self.goals.branches(key.memory)),
-            false => Either::Right(graph.leaving[key.node].iter().copied()),
+        let only_tracks_matter = goals.are_all_on_tracks() && !scope.has_waypoints();
+        let ways = match goals.are_all_tests() && !scope.has_waypoints() {
+            true => Either::Left(goals.branches(key.memory)),
+            false => Either::Right(goals.graph.leaving[key.node].iter().copied()),
         };
-        for id in ways.take_while(|_| !key.is_over) {
-            let (edge, mut met) = (&graph.edges[id], Vec::new());
-            let (node, memory) = (&graph.nodes[edge.to], self.goals.take(key.memory, id, &mut met));
-            if scope.avoids_edge(edge) || scope.avoids_node(node) {
-                continue;
-            }
-            let Some(tally) = self.counted(key.tally, edge).filter(|_| !only_tracks_matter || memory.track.is_some())
-            else {
-                continue;
-            };
-            // A loop is no way to get to its node, and a flow must not take it for one.
-            let arrival = if edge.to == key.node { Stage::Ready } else { self.stage_at(edge.to) };
-            let to = self.spot(Key {
-                node: edge.to,
-                memory,
-                passed: scope.passed(key.passed, Some(edge), node),
-                tally,
-                is_over: scope.round_trips && graph.is_home(edge.to) && !edge.is_refusal(),
-                stage: self.goals.action_of(edge).map_or(arrival, Stage::AfterAction),
-            });
-            self.add(
-                Leg { from, to, condition: edge.condition, kind: Move::Step(id), steps: graph.steps_in(&[id]) as u32 },
-                met,
-            );
+        ways.take_while(|_| !key.is_over).for_each(|edge| self.step(from, key, edge, only_tracks_matter));
+    }
+
+    fn end(&mut self, from: Spot, key: Key) {
+        let goals = self.goals;
+        let condition = if self.scope.ends_anywhere { Condition::TRUE } else { goals.graph.nodes[key.node].ends_if };
+        let leg = Leg { from, to: Course::start(), condition, kind: Move::End, steps: 0 };
+        let met: Vec<GoalId> = goals.at_end(key.memory).collect();
+        let need = |&goal: &GoalId| goals.need_at_end(goal, key.node).filter(|&need| need != condition);
+        if let Some(condition) = met.iter().find_map(need) {
+            self.add(Leg { condition, ..leg }, met.clone());
+        }
+        self.add(leg, met.iter().copied().filter(|goal| need(goal).is_none()).collect());
+    }
+
+    fn step(&mut self, from: Spot, key: Key, id: EdgeId, only_tracks_matter: bool) {
+        let (goals, graph, scope) = (self.goals, self.goals.graph, self.scope);
+        let (edge, mut met) = (&graph.edges[id], Vec::new());
+        let (node, memory) = (&graph.nodes[edge.to], goals.take(key.memory, id, &mut met));
+        if scope.avoids_edge(edge) || scope.avoids_node(node) || goals.is_idle_wait(edge, key.lapse) {
+            return;
+        }
+        let Some(tally) = self.counted(key.tally, edge).filter(|_| !only_tracks_matter || memory.track.is_some())
+        else {
+            return;
+        };
+        // A loop is no way to get to its node, and a flow must not take it for one.
+        let arrival = if edge.to == key.node { Stage::Ready } else { self.stage_at(edge.to) };
+        let after = Key {
+            node: edge.to,
+            memory,
+            lapse: None,
+            passed: scope.passed(key.passed, Some(edge), node),
+            tally,
+            is_over: scope.round_trips && graph.is_home(edge.to) && !edge.is_refusal(),
+            stage: goals.action_of(edge).map_or(arrival, Stage::AfterAction),
+        };
+        let lapses = goals.lapses(key.lapse.as_slice(), edge, &mut met);
+        let (condition, kind, steps) = (edge.condition, Move::Step(id), graph.steps_in(&[id]) as u32);
+        let ways = lapses.iter().copied().map(Some).pad_using(1, |_| None);
+        for (lapse, met) in ways.zip(itertools::repeat_n(met, lapses.len().max(1))) {
+            let to = self.spot(Key { lapse, ..after });
+            self.add(Leg { from, to, condition, kind, steps }, met);
         }
     }
 }

@@ -10,7 +10,7 @@ use super::goal::GoalIds;
 use super::paths::{Listing, Paths, Shortfall};
 use super::{Goal, GoalId, Goals, Scope, Tracks};
 use crate::check::Criterion;
-use crate::explore::{Graph, Landmark, Lists};
+use crate::explore::{Graph, Landmark, Lists, cancellations};
 use crate::ir::{ActionId, Model, PlaceId, Rule, RuleId, Source};
 use crate::logic::Condition;
 use crate::source::{Code, Diagnostic};
@@ -82,6 +82,9 @@ impl Inclusion<'_> {
             }
             Criterion::Refusals => refusals(model, graph, self.is_taken),
             Criterion::Unspecified => unspecified(model, self.is_taken),
+            Criterion::Cancellations => {
+                cancellations(model).into_iter().map(|(by, it)| Goal::Cancellation(by, it)).collect()
+            }
             _ => {
                 let listed = self.listings.iter().filter(|it| it.criterion == criterion).flat_map(|it| &it.paths);
                 let ids = listed.map(|path| paths.get_or_insert_with(Paths::none).insert(path));
@@ -155,7 +158,7 @@ fn taken<'a>(model: &'a Model, is_taken: &'a dyn Fn(RuleId) -> bool) -> impl Ite
 }
 
 fn refusals(model: &Model, graph: &Graph, is_taken: &dyn Fn(RuleId) -> bool) -> Vec<Goal> {
-    let refused = graph.edges.values().filter(|edge| edge.is_refusal());
+    let refused = graph.edges.values().filter(|edge| edge.is_refusal() && edge.timers(model).next().is_none());
     let refused: FxHashSet<_> =
         refused.flat_map(|edge| iproduct!(graph.nodes[edge.from].tokens.iter().copied(), edge.input)).collect();
     let is_guarded =

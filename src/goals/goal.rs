@@ -10,7 +10,7 @@ use super::tracks::{SubpathId, TrackId, Tracks};
 use crate::check::Criterion;
 use crate::explore::activity::describe;
 use crate::explore::{EdgeId, Graph, Landmark, LandmarkId, MarkId, NodeId};
-use crate::ir::{ActionId, Model, PlaceId, RuleId, TagId, ids};
+use crate::ir::{ActionId, Model, PlaceId, RuleId, TagId, TimerId, ids};
 
 ids! { GoalId, }
 
@@ -28,6 +28,7 @@ pub enum Goal {
     Subpath(SubpathId),
     Refusal(PlaceId, ActionId),
     Unspecified(PlaceId, ActionId),
+    Cancellation(RuleId, TimerId),
     Landmark(Criterion, LandmarkId),
     /// Met like any other, but not reported.
     Mark(MarkId),
@@ -46,6 +47,7 @@ impl Goal {
             Self::Subpath(_) => Criterion::Subpaths,
             Self::Refusal(..) => Criterion::Refusals,
             Self::Unspecified(..) => Criterion::Unspecified,
+            Self::Cancellation(..) => Criterion::Cancellations,
             Self::Mark(_) => return None,
         })
     }
@@ -162,7 +164,7 @@ impl<'a> Goals<'a> {
     }
 
     pub fn name(&self, id: GoalId) -> String {
-        let Model { places, rules, actions, tags, .. } = self.model;
+        let Model { places, rules, actions, tags, timers, .. } = self.model;
         match self.list[id] {
             Goal::State(place) => places[place].name.to_string(),
             Goal::Transition(rule) => rules[rule].name.to_string(),
@@ -181,6 +183,7 @@ impl<'a> Goals<'a> {
             }
             Goal::Refusal(place, action) => format!("{} refuses {}", places[place].name, actions[action]),
             Goal::Unspecified(place, action) => format!("{} ignores {}", places[place].name, actions[action]),
+            Goal::Cancellation(rule, timer) => format!("{} cancels {}", rules[rule].name, timers[timer].name),
             Goal::Landmark(_, landmark) => self.graph.landmarks[landmark].name.clone(),
             Goal::Mark(_) => "a value that `data` asks for".to_owned(),
         }

@@ -5,6 +5,7 @@ mod counters;
 mod course;
 mod criteria;
 mod goal;
+mod lapses;
 mod monitor;
 mod paths;
 mod scope;

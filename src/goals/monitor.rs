@@ -31,6 +31,7 @@ impl Goals<'_> {
             self.take(memory, id, &mut met)
         });
         met.extend(self.at_end(end));
+        self.cancellations_on(path, &mut met);
         if let Some(tracks) = self.tracks {
             let rules = path.iter().flat_map(|&edge| &self.graph.edges[edge].rules).copied().collect_vec();
             met.extend(tracks.met_by(self.model, &rules).into_iter().filter_map(|goal| self.id(goal)));

@@ -84,23 +84,46 @@ impl Scope {
     }
 
     pub fn avoids_node(&self, node: &Node) -> bool {
-        self.avoid.has_node(node)
+        self.avoid.has_place(&node.tokens)
     }
 
     pub fn avoids_edge(&self, edge: &Edge) -> bool {
         self.avoid.has_edge(edge) || edge.input.is_some_and(|input| self.avoid.actions.contains(&input))
     }
 
+    /// Whether it avoids every step that takes a rule.
+    pub fn avoids_rule(&self, id: RuleId, model: &Model) -> bool {
+        let rule = &model.rules[id];
+        self.avoid.rules.contains(&id)
+            || self.avoid.has_place(&rule.give)
+            || rule.interaction.input.is_some_and(|input| self.avoid.actions.contains(&input))
+    }
+
+    /// Whether a test that it allows is allowed with any other values too, and needs no steps beyond those that it is for.
+    pub fn goes_by_rules(&self) -> bool {
+        self.through.is_empty() && self.avoid.stimuli.is_empty()
+    }
+
     /// How many names of `through` a test has passed once it takes `edge` (none at its start) and is in `node`.
     pub fn passed(&self, before: u32, edge: Option<&Edge>, node: &Node) -> u32 {
-        let next = |passed: u32| self.through.get(passed as usize);
         if edge.is_some_and(Edge::is_refusal) {
             return before;
         }
-        let by_edge = before + u32::from(next(before).zip(edge).is_some_and(|(target, edge)| target.has_edge(edge)));
+        self.passing(before, |target| edge.is_some_and(|edge| target.has_edge(edge)), &node.tokens)
+    }
+
+    /// As [`Self::passed`], going by a rule and the places that it gives a token to.
+    pub fn passed_by_rule(&self, before: u32, rule: Option<RuleId>, model: &Model) -> u32 {
+        let places = rule.map_or(&model.initial, |rule| &model.rules[rule].give);
+        self.passing(before, |target| rule.is_some_and(|rule| target.rules.contains(&rule)), places)
+    }
+
+    fn passing(&self, before: u32, has_step: impl Fn(&Target) -> bool, places: &[PlaceId]) -> u32 {
+        let next = |passed: u32| self.through.get(passed as usize);
+        let by_edge = before + u32::from(next(before).is_some_and(has_step));
         // One step is one visit, also to a name that is both an action and the state that it leads to.
         let repeated = by_edge > before && next(by_edge) == next(before);
-        by_edge + u32::from(!repeated && next(by_edge).is_some_and(|target| target.has_node(node)))
+        by_edge + u32::from(!repeated && next(by_edge).is_some_and(|target| target.has_place(places)))
     }
 
     pub fn has_passed_all(&self, passed: u32) -> bool {
@@ -173,8 +196,8 @@ impl Target {
         Ok(self)
     }
 
-    fn has_node(&self, node: &Node) -> bool {
-        node.tokens.iter().any(|place| self.places.contains(place))
+    fn has_place(&self, places: &[PlaceId]) -> bool {
+        places.iter().any(|place| self.places.contains(place))
     }
 
     fn has_edge(&self, edge: &Edge) -> bool {

@@ -265,6 +265,17 @@ impl Model {
         rule.dialogue().map_or_else(|| rule.interaction.input.into_iter().collect(), among)
     }
 
+    /// The timers that a rule's block cancels, and does not start again.
+    pub fn cancelled_by(&self, rule: &Rule) -> impl Iterator<Item = TimerId> {
+        let effects = rule.data.as_ref().map_or(&[][..], |data| &data.effects);
+        let cancelled = effects.iter().enumerate().filter_map(move |(at, effect)| {
+            let &Effect::Cancel(timer) = effect else { return None };
+            let is_same = |later: &Effect| matches!(*later, Effect::Start(it) | Effect::Cancel(it) if it == timer);
+            (!effects[at + 1..].iter().any(is_same)).then_some(timer)
+        });
+        cancelled.map(move |timer| self.parts[self.part_of(rule.take[0])].timer(timer))
+    }
+
     pub fn timer_named(&self, name: &str) -> Option<TimerId> {
         self.timers.iter().find(|(_, timer)| timer.name == name).map(|(id, _)| id)
     }

@@ -30,7 +30,7 @@ pub struct Adapter<'a> {
     child: Child,
     input: Option<ChildStdin>,
     lines: Lines<ChildStdout>,
-    has_answered: bool,
+    pub has_answered: bool,
     is_interrupted: &'a (dyn Fn() -> bool + Sync),
 }
 
@@ -132,7 +132,7 @@ impl<'a> Adapter<'a> {
             [] if self.has_answered => format!("the adapter did not answer within {timeout:?}"),
             [] => format!(
                 "the adapter did not answer within {timeout:?}, from its start to the first reset; \
-                 does it need a longer `--timeout`, and does it flush its output after each line?"
+                 does it need a longer `--start-timeout`, and does it flush its output after each line?"
             ),
             begun => {
                 let begun = excerpt(&String::from_utf8_lossy(begun));

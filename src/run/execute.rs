@@ -137,7 +137,9 @@ impl<'a, 'b> Execution<'a, 'b> {
 
     /// Events that come before the answer are left over from the test before.
     fn reset(&mut self, reset: Reset) -> Result<(), Stop> {
-        let Answer::Outputs(outputs) = self.adapter.ask(&Request::Reset { reset }, self.timing.timeout, |_| ())? else {
+        let Timing { timeout, start, .. } = self.timing;
+        let timeout = if self.adapter.has_answered { timeout } else { timeout.max(start) };
+        let Answer::Outputs(outputs) = self.adapter.ask(&Request::Reset { reset }, timeout, |_| ())? else {
             return Err(Trouble::Adapter("the adapter did not accept the reset".to_owned()).into());
         };
         self.now.latest = self.started.elapsed();
@@ -309,6 +311,7 @@ fn judge(is_allowed: Option<bool>) -> (Verdict, String) {
 
 fn expectation(step: Option<&Arc<Step>>) -> String {
     match step.map(Arc::as_ref) {
+        Some(step) if let Some(wait) = step.waited_out() => format!("no output, since {} is cancelled", wait.timer),
         Some(Step { act: Some(act), .. }) => excerpt(&act.to_string()),
         Some(step) if step.unspecified => "a refusal, or no output".to_owned(),
         Some(Step { wait: Some(wait), expect, .. }) => {

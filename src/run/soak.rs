@@ -10,9 +10,10 @@ use std::time::{Duration, Instant};
 use smol_str::format_smolstr;
 
 use super::campaign::Campaign;
+use crate::explore::InProduct;
 use crate::generate::Walker;
+use crate::suite::Test;
 use crate::suite::results::{Results, TestResult, Verdict};
-use crate::suite::{Steps, Test};
 
 const FIRST_LENGTH: usize = 8;
 const MOST_STEPS: usize = 100_000;
@@ -35,10 +36,10 @@ impl Campaign<'_> {
             let fitting = (pace * (time.as_secs_f64() - spent)) as usize;
             let length = (FIRST_LENGTH << round).min(fitting).clamp(FIRST_LENGTH, MOST_STEPS);
             let path = walker.walk(ground, length as u32, &mut rng.fork())?;
-            let mut steps = Steps::new(batch.behaviour.subject.model, &walker.graph);
-            let (name, tags) = (format_smolstr!("walk_{}", number + 1), steps.tags(&path));
-            let steps = path.iter().map(|&edge| steps.step(edge)).collect();
-            Some((*batch, Cow::Owned(Test { name, tags, steps, ..Test::default() })))
+            let (subject, product) = (batch.behaviour.subject, batch.behaviour.product());
+            let product = InProduct { product, conditions: subject.conditions };
+            let test = walker.test(subject.model, &path, product, rng.get_seed())?;
+            Some((*batch, Cow::Owned(Test { name: format_smolstr!("walk_{}", number + 1), ..test })))
         });
         let on_result = |result: &TestResult| {
             steps_done.fetch_add(result.steps, Ordering::Relaxed);

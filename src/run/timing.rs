@@ -10,6 +10,8 @@ const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
 pub struct Timing {
     /// For an answer, or for the outputs of an internal step.
     pub timeout: Duration,
+    /// For an adapter's first answer, if that is longer.
+    pub start: Duration,
     /// How much later than the model says a timer may be seen to expire.
     pub slack: Duration,
     /// For an output that may or may not come, such as a stray one at the end of a test. The default goes by the model.

@@ -109,6 +109,11 @@ impl Message {
 }
 
 impl Step {
+    /// The cancelled timer whose time it lets pass in silence.
+    pub fn waited_out(&self) -> Option<&Wait> {
+        self.wait.as_ref().filter(|_| self.refused)
+    }
+
     /// Its `do` or, if it has none, its action and outputs as such a tree.
     pub fn behaviour(&self) -> Act {
         if let Some(act) = &self.act {

@@ -85,6 +85,23 @@ impl Diff {
     }
 }
 
+impl Suite {
+    /// Keeps what is run on a product of that name, or with those features. Goals are not recorded by product, so all stay.
+    pub(crate) fn narrow_to(&mut self, wanted: &Product) {
+        let is_alike =
+            |it: &Product| !it.features.is_empty() && it.features.iter().sorted().eq(wanted.features.iter().sorted());
+        self.products.retain(|product| product.name == wanted.name || is_alike(product));
+        let narrowed = self.tests.iter().filter_map(|test| {
+            let products = self.products.iter().map(|it| it.name.clone()).filter(|name| test.products.contains(name));
+            Some(Test { products: products.collect(), ..test.into_owned() }).filter(|test| !test.products.is_empty())
+        });
+        let tests = narrowed.collect_vec();
+        let steps = tests.iter().map(|test| test.steps.len() as u64).sum();
+        self.size = Size { products: self.products.len(), tests: tests.len(), steps, cost: None };
+        self.tests = tests.into();
+    }
+}
+
 fn goals(suite: &Suite, is_wanted: fn(&Outcome) -> bool) -> Vec<String> {
     let goals = suite.goals.iter().filter(|goal| is_wanted(&goal.outcome));
     goals.map(|goal| format!("{}: {}", goal.criterion, goal.goal)).collect()

@@ -181,6 +181,9 @@ pub struct Test {
     /// The requirements that it touches.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<SmolStr>,
+    /// The timers that it bets will not expire before one that it waits for. If one does, it is inconclusive.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub races: Vec<SmolStr>,
     /// For an activity, the guards that it takes, in order: its category-partition frame.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub frame: Vec<Choice>,
@@ -239,7 +242,7 @@ pub struct Step {
     /// The objects that it gives.
     #[serde(rename = "out", skip_serializing_if = "Vec::is_empty")]
     pub gives: Vec<SmolStr>,
-    /// Whether the system must refuse the action.
+    /// Whether the system must refuse the action. With `wait`: the timer was cancelled, and nothing may come of it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub refused: bool,
     /// With `refused`: the model says nothing of the action here, so silence is as good as a refusal.

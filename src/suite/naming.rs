@@ -64,6 +64,11 @@ impl<'a> ProductNames<'a> {
 
     /// Products as a suite lists them. Those that come without a name get one.
     pub fn describe(&self, products: &[(Option<SmolStr>, &Assignment)]) -> Vec<Product> {
+        let named = self.names(products).into_iter().zip(products);
+        named.map(|(name, (_, product))| Product::of(name, product, self.features)).collect()
+    }
+
+    pub fn names(&self, products: &[(Option<SmolStr>, &Assignment)]) -> Vec<SmolStr> {
         let parts = products.iter().filter(|(name, _)| name.is_none()).map(|(_, product)| {
             let telling = self
                 .telling
@@ -77,12 +82,13 @@ impl<'a> ProductNames<'a> {
         });
         let taken = products.iter().filter_map(|(name, _)| name.clone()).collect();
         let mut names = distinct(&parts.collect_vec(), taken).into_iter();
-        let describe = |(name, product): &(Option<SmolStr>, &Assignment)| Product {
-            name: name.clone().or_else(|| names.next()).unwrap_or_default(),
-            features: self.features.names_in(product).cloned().collect(),
-            ..Product::default()
-        };
-        products.iter().map(describe).collect()
+        products.iter().map(|(name, _)| name.clone().or_else(|| names.next()).unwrap_or_default()).collect()
+    }
+}
+
+impl Product {
+    pub(crate) fn of(name: SmolStr, product: &Assignment, features: &FeatureModel) -> Self {
+        Self { name, features: features.names_in(product).cloned().collect(), ..Self::default() }
     }
 }
 

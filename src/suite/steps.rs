@@ -74,6 +74,7 @@ impl<'a> Steps<'a> {
         let is_offered = |&place: &PlaceId| self.offered.get_or_init(|| offered(model)).contains(&(place, edge.input));
         match edge.exchange() {
             _ if !edge.is_refusal() || graph.net.is_some() => false,
+            _ if edge.timers(model).next().is_some() => true,
             Some(_) => !is_refusal_seen(model, graph, edge),
             None => !graph.nodes[edge.from].tokens.iter().any(is_offered),
         }
@@ -96,6 +97,12 @@ impl<'a> Steps<'a> {
         };
         let step = Step { unspecified: self.is_unspecified(edge), ..occurrence.spell(self.model) };
         Arc::clone(self.known[id].insert(Arc::new(step)))
+    }
+
+    /// The timers that may expire before one that a path waits for.
+    pub fn races(&self, path: &[EdgeId]) -> Vec<SmolStr> {
+        let rivals = path.iter().flat_map(|&edge| self.graph.rivals(&self.graph.edges[edge], self.model));
+        rivals.sorted_unstable().dedup().map(|timer| self.model.timers[timer].name.clone()).collect()
     }
 
     /// The requirements that a path touches.

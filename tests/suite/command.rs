@@ -110,3 +110,8 @@ impl fmt::Display for Run {
         writeln!(f, "--- status {}", self.status)
     }
 }
+
+/// The items of a JSON array. One that is left out has none.
+pub fn list(json: &serde_json::Value) -> &[serde_json::Value] {
+    json.as_array().map_or(&[], Vec::as_slice)
+}

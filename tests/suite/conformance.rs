@@ -6,7 +6,7 @@ use insta::assert_snapshot;
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::command::{Folder, Run};
+use crate::command::{Folder, Run, list};
 
 const TOGGLE: &str =
     "off -- press / on -> on\noff -- ask / no -> off\non -- press / on -> off\non -- ask / yes -> on\n";
@@ -24,10 +24,6 @@ fn papers_first_suite() -> String {
 
 fn json(run: Run) -> Value {
     run.ends_with(0).json()
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().unwrap()
 }
 
 /// Recounts each product's `new` and `whole` from the tests themselves.

@@ -37,6 +37,7 @@ words! {
         Paths = "paths",
         Refusals = "refusals",
         Unspecified = "unspecified",
+        Cancellations = "cancellations",
         Complete = "complete",
         Usage = "usage",
         Random = "random",
@@ -96,7 +97,7 @@ impl Criterion {
         match self {
             Self::States | Self::Transitions | Self::Actions | Self::Tags | Self::Pairs | Self::Paths => true,
             Self::Refusals => notation != Activity,
-            Self::Unspecified => matches!(notation, Machine | Entity),
+            Self::Unspecified | Self::Cancellations => matches!(notation, Machine | Entity),
             Self::Complete | Self::Usage | Self::Random => notation == Machine,
             Self::Markings | Self::Firings | Self::Reconfigurations | Self::Traces => notation == Net,
             Self::Scenarios | Self::BasicPaths | Self::SimplePaths => notation == Activity,

@@ -120,7 +120,8 @@ fn act(tree: &Act, is_unspecified: bool, leaves: &mut usize) -> String {
             format!("Configure({})", slice(features, |(it, on)| format!("({}, {on})", text(it))))
         }
         Act::Wait(Wait { timer, min_ms, max_ms }) => {
-            format!("Wait(Timer {{ name: {}, min_ms: {min_ms:?}, max_ms: {max_ms:?} }})", text(timer))
+            let kind = if is_unspecified { "WaitOut" } else { "Wait" };
+            format!("{kind}(Timer {{ name: {}, min_ms: {min_ms:?}, max_ms: {max_ms:?} }})", text(timer))
         }
     };
     *leaves += 1;

@@ -25,6 +25,11 @@ pub trait System {
         panic!("the test waits for the timer `{}`, so `System::expire` must be implemented", timer.name)
     }
 
+    /// Lets the longest time of a timer pass that should be cancelled, and gives the outputs that came meanwhile.
+    fn wait_out(&mut self, timer: &Timer) -> Vec<Message> {
+        panic!("the test waits out the cancelled timer `{}`, so `System::wait_out` must be implemented", timer.name)
+    }
+
     /// The time on the system's clock, real or simulated, from any start. With it, a timer must expire within its range,
     /// so [`expire`](Self::expire) must go no further than to the expiry.
     fn now(&self) -> Option<Duration> {

@@ -58,6 +58,8 @@ pub enum Event {
     Assert(Pattern, &'static str),
     Configure(&'static [(&'static str, bool)]),
     Wait(Timer),
+    /// The timer was cancelled.
+    WaitOut(Timer),
 }
 
 #[derive(PartialEq)]
@@ -275,6 +277,11 @@ impl<S: System> Tester<S> {
             }
             Event::Configure(features) => self.system.configure(features),
             Event::Wait(timer) => self.expire(timer)?,
+            Event::WaitOut(timer) => {
+                if let Some(output) = self.system.wait_out(timer).into_iter().find(|it| !self.ignores(it)) {
+                    return Err(format!("expected no output, since {} is cancelled, but got {output}", timer.name));
+                }
+            }
             Event::Expect(_) => {}
         }
         Ok(())

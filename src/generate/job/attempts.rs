@@ -6,13 +6,13 @@ use rustc_hash::FxHashMap;
 use super::Job;
 use super::plan::suite_on;
 use crate::check::{Criterion, DataChoice, WrittenTest};
-use crate::explore::{Directions, Edge, Exploration, Graph, Node, Purpose};
+use crate::explore::{Directions, Exploration, Graph, Purpose};
 use crate::generate::chosen::chosen_products;
 use crate::generate::conformance::complete_suite;
 use crate::generate::usage::Usage;
 use crate::goals::{Limits, Scope};
-use crate::ir::{Model, Tokens};
-use crate::logic::{Condition, Conditions};
+use crate::ir::{Model, RuleId};
+use crate::logic::Conditions;
 use crate::source::Diagnostic;
 use crate::suite::{GoalOutcome, Outcome, Suite};
 
@@ -30,7 +30,7 @@ pub fn generate(job: &Job, conditions: &mut Conditions) -> Result<Suite, Box<Dia
     let wanted =
         Exploration { data, products: &products, directions: directions.as_ref(), ..job.exploration(job.earlier) };
     let mut best_on = |purpose| -> Result<Suite, Box<Diagnostic>> {
-        let graph = Graph::new(model, conditions, &Exploration { purpose, ..wanted });
+        let graph = job.graph(&Exploration { purpose, ..wanted }, &scope, conditions);
         let usage = Usage::new(job, &graph, conditions)?;
         let scope = job.pruned(scope.clone(), usage.as_ref(), &graph);
         best_of_attempts(job, &graph, &scope, |job, graph| {
@@ -100,23 +100,11 @@ fn with_outcomes_of(other: &Suite, suite: &Suite) -> Option<Suite> {
 /// What a scope asks of the rules of a net, going by the places that each gives a token to.
 fn directions(model: &Model, scope: &Scope) -> Option<Directions> {
     model.net().filter(|_| scope.avoids_anything() || scope.has_waypoints())?;
-    let node =
-        |tokens: &Tokens| Node { name: "".into(), tokens: tokens.clone(), is_final: true, ends_if: Condition::TRUE };
-    let steps = model.rules.iter().map(|(id, rule)| {
-        let (from, input, rules) = (Graph::initial(), rule.interaction.input, [id].into_iter().collect());
-        (
-            id,
-            Edge { from, to: from, condition: rule.condition, input, outputs: Vec::new(), rules, values: None },
-            node(&rule.give),
-        )
-    });
-    let steps = steps.collect_vec();
-    let rules = |is_one: &dyn Fn(&Edge, &Node) -> bool| {
-        steps.iter().filter(|(_, edge, to)| is_one(edge, to)).map(|step| step.0).collect()
-    };
-    let ahead = (scope.passed(0, None, &node(&model.initial))..).take_while(|&passed| !scope.has_passed_all(passed));
+    let rules = |is_one: &dyn Fn(RuleId) -> bool| model.rules.keys().filter(|&rule| is_one(rule)).collect();
+    let ahead = (scope.passed_by_rule(0, None, model)..).take_while(|&passed| !scope.has_passed_all(passed));
+    let waypoint = |passed| rules(&|rule| scope.passed_by_rule(passed, Some(rule), model) > passed);
     Some(Directions {
-        avoided: rules(&|edge, to| scope.avoids_edge(edge) || scope.avoids_node(to)),
-        waypoints: ahead.map(|passed| rules(&|edge, to| scope.passed(passed, Some(edge), to) > passed)).collect(),
+        avoided: rules(&|rule| scope.avoids_rule(rule, model)),
+        waypoints: ahead.map(waypoint).collect(),
     })
 }

@@ -11,10 +11,10 @@ use smol_str::SmolStr;
 use super::Effort;
 use super::usage::{Habits, Usage};
 use crate::check::{Criterion, Product, Settings, WrittenTest};
-use crate::explore::{Exploration, Graph, Refusals};
-use crate::goals::Scope;
+use crate::explore::{Exploration, Graph, Refusals, keeps_wide_values};
+use crate::goals::{Scope, Tracks};
 use crate::ir::Model;
-use crate::logic::{FeatureModel, Observer};
+use crate::logic::{Conditions, FeatureModel, Observer};
 
 /// Everything that a suite is made from.
 pub struct Job<'a> {
@@ -59,6 +59,19 @@ impl Job<'_> {
             settings: Some(self.settings),
             ..Exploration::new(self.features, refusals)
         }
+    }
+
+    /// Where not all states can be listed, a graph for interaction paths has those on each such path.
+    pub(super) fn graph(&self, exploration: &Exploration, scope: &Scope, conditions: &mut Conditions) -> Graph {
+        let Self { model, features, settings, .. } = *self;
+        let has_tracks = settings.cover.iter().any(|&criterion| Tracks::serve(criterion, model));
+        let usual =
+            (!has_tracks || !keeps_wide_values(model, exploration)).then(|| Graph::new(model, conditions, exploration));
+        usual.filter(|graph| !has_tracks || graph.is_whole).unwrap_or_else(|| {
+            let solved = Tracks::itineraries(model, (scope, settings), features, conditions);
+            let itineraries = solved.as_ref().map(|(all, extent)| (&all[..], *extent));
+            Graph::new(model, conditions, &Exploration { itineraries, ..*exploration })
+        })
     }
 
     /// The settings' scope, within the pruned model if they ask for that.

@@ -69,6 +69,9 @@ fn for_model(
         let products = bound.products.map(|bound| if are_given { bound } else { bound.min(least) });
         bound = LowerBound { products, ..LowerBound::default() };
     }
+    if goals.have_overlapping_lapses() {
+        (bound.tests, bound.steps) = (None, None);
+    }
     if graph.net.is_some() {
         // A net fires one transition in a step, whatever its states are.
         let fired =

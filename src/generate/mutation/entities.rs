@@ -49,10 +49,7 @@ pub struct Conversing<'a> {
 
 impl Conversing<'_> {
     fn after(&self, (state, under_way): &Midway, event: &Sighting, product: &mut impl Chooser) -> Vec<Midway> {
-        let mut begin = |stepper: &Stepper| {
-            let openings = stepper.openings(state, product);
-            openings.iter().flat_map(|it| stepper.advance(state, it, event, product)).collect_vec()
-        };
+        let mut begin = |stepper: &Stepper| stepper.begin(state, event, product);
         let is_faulty = |progress: &Progress| progress.rule == self.id;
         let ways = match under_way {
             Some(progress) => self.wrong.advance(state, progress, event, product),

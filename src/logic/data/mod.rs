@@ -1,4 +1,4 @@
-//! Data: types, values and terms, evaluated on concrete values or solved for as circuits.
+//! Data: types, values and terms, evaluated on concrete values or solved for.
 
 mod circuit;
 mod problem;
@@ -6,7 +6,6 @@ mod ranges;
 mod term;
 mod value;
 
-pub use circuit::{Circuit, Symbol};
 pub use problem::{Part, Problem};
 pub use term::{Arithmetic, Comparison, Failure, Leaf, Owner, Term};
 pub use value::{SequenceKind, Type, Value};

@@ -1,15 +1,16 @@
 //! Facts about unknown values, and questions about what else can be true beside them.
 //!
 //! Equal parts of terms are kept once. A question involves only the facts that share unknowns with it, and goes to
-//! [`ranges`](super::ranges) first. What that gives up on, and every sequence, goes to one [`Circuit`].
+//! [`ranges`](super::ranges) first. That knows only the length of a sequence. What it gives up on goes to one [`Circuit`].
 
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::circuit::{Circuit, Symbol};
 use super::ranges::{ANY, Gate, GaveUp, Network, Range, TRUE, if_true};
-use super::{Circuit, Comparison, Leaf, SequenceKind, Symbol, Term, Type, Value};
-use crate::logic::Answer;
+use super::{Comparison, Leaf, SequenceKind, Term, Type, Value};
+use crate::logic::{Answer, TooHard};
 use crate::source::Span;
 
 /// A part of a term. Its inputs are lower.
@@ -31,7 +32,7 @@ enum Kind {
 struct Unknown {
     /// For an enum, that of the number of its variant.
     of: Type,
-    /// What the facts leave of its type.
+    /// What the facts leave of its type or, for a sequence, of its length.
     range: Range,
     /// Those that say more than its range does.
     facts: Vec<Part>,
@@ -39,6 +40,27 @@ struct Unknown {
     value: Value,
     /// Whether that solution is newer than its facts.
     is_settled: bool,
+}
+
+impl Unknown {
+    /// Its value as ranges have it.
+    fn number(&self) -> i128 {
+        match (&self.value, &self.of) {
+            (Value::Bool(truth), _) => (*truth).into(),
+            (Value::Text(text), Type::Sequence { kind, .. }) => (text.chars().count() / kind.width()) as i128,
+            (value, _) => value.int(),
+        }
+    }
+
+    fn settle(&mut self, number: i128) {
+        self.is_settled = true;
+        self.value = match self.of {
+            _ if number == self.number() => return,
+            Type::Bool => Value::Bool(number == 1),
+            Type::Sequence { kind, .. } => kind.nth(number as usize, 0),
+            _ => Value::Int(number),
+        };
+    }
 }
 
 pub struct Problem {
@@ -103,6 +125,7 @@ impl Problem {
                 let max = variants.len().saturating_sub(1) as i128;
                 (Type::Int { min: 0, max }, (0, max))
             }
+            Type::Sequence { min, max, .. } => (of.clone(), (min.into(), max.into())),
             _ => (of.clone(), (0, 1)),
         };
         let (index, value) = (self.unknowns.len(), own.nth(0));
@@ -134,10 +157,15 @@ impl Problem {
     }
 
     pub fn term(&mut self, term: &Term, read: &dyn Fn(Leaf) -> Part) -> Part {
-        let inputs: smallvec::SmallVec<[Part; 3]> = term.operands().iter().map(|it| self.term(it, read)).collect();
+        self.reading(term, &mut |_, leaf| read(leaf))
+    }
+
+    /// As [`Self::term`], where the part for a leaf may have to be made.
+    pub fn reading(&mut self, term: &Term, read: &mut dyn FnMut(&mut Self, Leaf) -> Part) -> Part {
+        let inputs: smallvec::SmallVec<[Part; 3]> = term.operands().iter().map(|it| self.reading(it, read)).collect();
         match *term {
             Term::Constant(ref value) => self.constant(value),
-            Term::Leaf(leaf) => read(leaf),
+            Term::Leaf(leaf) => read(self, leaf),
             Term::Not(_) => self.not(inputs[0]),
             Term::All(_) => self.all(&inputs),
             Term::Any(_) => {
@@ -153,6 +181,9 @@ impl Problem {
                 self.not(is_greater)
             }
             Term::Compute(operation, _, span) => self.add(Kind::Gate(Gate::Compute(operation)), &inputs, Some(span)),
+            Term::Length(kind, _) if let (Kind::Constant(Value::Text(text)), _) = self.get(inputs[0]) => {
+                self.constant(&Value::Int((text.chars().count() / kind.width()) as i128))
+            }
             Term::Length(kind, _) => self.add(Kind::Length(kind), &inputs, None),
         }
     }
@@ -212,12 +243,18 @@ impl Problem {
         let Ok(solution) = solved else { return self.ask_circuit(goal) };
         for (&part, &(value, _)) in parts.iter().zip(solution.iter().flatten()) {
             if let Kind::Unknown(index) = self.get(part).0 {
-                let unknown = &mut self.unknowns[index];
-                unknown.value = if unknown.of == Type::Bool { Value::Bool(value == 1) } else { Value::Int(value) };
-                unknown.is_settled = true;
+                self.unknowns[index].settle(value);
             }
         }
         Some(solution.is_some())
+    }
+
+    /// For a problem without facts: values that make `goal` true, if there are any. They are plain ones, whatever was asked before.
+    pub fn example(&mut self, goal: Part, unknowns: &[(Part, &Type)]) -> Result<Option<Vec<Value>>, TooHard> {
+        for unknown in &mut self.unknowns {
+            unknown.value = unknown.of.nth(0);
+        }
+        self.allows(goal).ok_or(TooHard)?.then(|| self.solution(unknowns).ok_or(TooHard)).transpose()
     }
 
     /// Requires a truth if it can hold, and says whether it can.
@@ -274,9 +311,10 @@ impl Problem {
         const ROOM: usize = 20_000;
         let room = ROOM + 30 * parts.len();
         let mut network = Network { gates: Vec::with_capacity(parts.len()), unknowns: Vec::new(), room };
-        let mut ranges = Vec::with_capacity(parts.len());
+        let (mut ranges, mut has_sequence) = (Vec::with_capacity(parts.len()), false);
         for (at, &part) in parts.iter().enumerate() {
             let (kind, inputs) = self.get(part);
+            let is_sequence = |&input: &Part| matches!(self.get(input).0, Kind::Unknown(index) if matches!(self.unknowns[index].of, Type::Sequence { .. }));
             let number = |value: &Value| match *value {
                 Value::Bool(truth) => truth.into(),
                 Value::Int(number) => number,
@@ -284,13 +322,14 @@ impl Problem {
                 _ => part.0 as i128,
             };
             let (gate, range) = match *kind {
-                Kind::Unknown(index)
-                    if let Unknown { of: Type::Bool | Type::Int { .. }, range, value, .. } = &self.unknowns[index] =>
-                {
-                    network.unknowns.push((at, number(value)));
-                    (Gate::Source, *range)
+                Kind::Unknown(index) if self.unknowns[index].of != Type::Duration => {
+                    network.unknowns.push((at, self.unknowns[index].number()));
+                    has_sequence |= is_sequence(&part);
+                    (Gate::Source, self.unknowns[index].range)
                 }
+                Kind::Length(_) if is_sequence(&inputs[0]) => (Gate::Same, ANY),
                 Kind::Unknown(_) | Kind::Length(_) => return Err(GaveUp),
+                Kind::Gate(_) if has_sequence && inputs.iter().any(is_sequence) => return Err(GaveUp),
                 Kind::Constant(ref value) => (Gate::Source, (number(value), number(value))),
                 Kind::Gate(gate) => (gate, ANY),
                 Kind::Within(range) => (Gate::Same, range),

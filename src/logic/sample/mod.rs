@@ -16,7 +16,6 @@ mod reduce;
 mod repair;
 mod search;
 mod shrink;
-
 mod table;
 
 use std::ops::Range;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::command::{Folder, Run};
+use crate::command::{Folder, Run, list};
 
 const SPECS: [(&str, &str); 5] = [
     ("mealy", include_str!("mealy.spl")),
@@ -42,14 +42,10 @@ fn build_and_measure(folder: &Folder, flags: &str) -> Run {
     if built.status == 0 && built.json()["size"]["tests"] != 0 {
         folder.write("suite.json", &built.stdout);
         let measured = folder.run(&format!("cover m.spl {flags} --tests suite.json --json")).ends_with(0).json();
-        assert!(list(&measured["tests"]).all(|test| test["valid"] == true), "{built}");
+        assert!(list(&measured["tests"]).iter().all(|test| test["valid"] == true), "{built}");
         assert_eq!(measured["coverage"]["covered"], built.json()["coverage"]["covered"], "{built}");
     }
     built
-}
-
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().unwrap().iter()
 }
 
 #[test]
@@ -81,17 +77,21 @@ fn each_setting() {
 
 fn keeps_to(setting: &str, suite: &Value) -> bool {
     let repeats = |test: &Value| {
-        list(&test["steps"]).filter(|step| step["refused"] != true && step.to_string().contains("repeat")).count() > 0
+        list(&test["steps"])
+            .iter()
+            .filter(|step| step["refused"] != true && step.to_string().contains("repeat"))
+            .count()
+            > 0
     };
     match setting {
-        "where = !Extra" => {
-            list(&suite["products"]).all(|product| !list(&product["features"]).any(|name| name == "Extra"))
-        }
+        "where = !Extra" => list(&suite["products"])
+            .iter()
+            .all(|product| !list(&product["features"]).iter().any(|name| name == "Extra")),
         "max_products = 1" => suite["size"]["products"] == 1,
         "max_tests = 1" => suite["size"]["tests"] == 1,
-        "max_steps = 4" => list(&suite["tests"]).all(|test| list(&test["steps"]).count() <= 4),
-        "through = repeat" | "visited(repeat) = 1..2" => list(&suite["tests"]).all(repeats),
-        "avoid = repeat" => !list(&suite["tests"]).any(repeats),
+        "max_steps = 4" => list(&suite["tests"]).iter().all(|test| list(&test["steps"]).iter().count() <= 4),
+        "through = repeat" | "visited(repeat) = 1..2" => list(&suite["tests"]).iter().all(repeats),
+        "avoid = repeat" => !list(&suite["tests"]).iter().any(repeats),
         _ => suite["size"]["tests"] != 0,
     }
 }

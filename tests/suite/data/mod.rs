@@ -7,8 +7,4 @@ mod interpreter;
 mod oracle;
 mod random;
 
-use serde_json::Value;
-
-fn list(json: &Value) -> &[Value] {
-    json.as_array().map_or(&[], Vec::as_slice)
-}
+use crate::command::list;

@@ -10,7 +10,7 @@ mod suites;
 
 use serde_json::Value;
 
-use crate::command::Folder;
+use crate::command::{Folder, list};
 
 const INRES: &str = include_str!("../../../examples/inres.spl");
 
@@ -53,10 +53,6 @@ fn parallel(branches: usize) -> String {
 
 fn build(spec: &str, flags: &str) -> Value {
     Folder::new().with("spec.spl", spec).run(&format!("build spec.spl --json {flags}")).ends_with(0).json()
-}
-
-fn list(json: &Value) -> &[Value] {
-    json.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// The names of a suite's goals that ended one way.

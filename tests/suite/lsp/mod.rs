@@ -13,7 +13,7 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
-use crate::command::Folder;
+use crate::command::{Folder, list};
 use client::Client;
 
 /// A folder, a server on it, and the editor's own copy of each open file.
@@ -39,10 +39,6 @@ fn offset(text: &str, position: &Value) -> usize {
 
 fn bytes(text: &str, range: &Value) -> Range<usize> {
     offset(text, &range["start"])..offset(text, &range["end"])
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 fn string(value: &Value) -> &str {

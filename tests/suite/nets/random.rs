@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::oracle::{Net, State};
-use crate::command::Folder;
+use crate::command::{Folder, list};
 use crate::families::formula::{Formula, Product, number};
 use crate::families::{Fault, ensure, for_seeds};
 
@@ -22,10 +22,6 @@ fn small_net(rng: &mut Rng, steps: usize) -> (Net, BTreeMap<Product, BTreeSet<St
             return (net, goals);
         }
     }
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().unwrap()
 }
 
 fn text(value: &Value) -> &str {
