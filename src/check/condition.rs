@@ -66,12 +66,10 @@ impl<'a> ConditionReader<'a> {
     }
 
     pub fn feature(&mut self, features: &FeatureModel, name: &Name) -> Option<Var> {
-        /// Past this many unknown names something else is wrong, and looking for near ones is wasted.
-        const MOST_SUGGESTIONS: usize = 100;
         let found = features.find(&name.text);
         if found.is_none() && self.reported.insert(name.text.clone()) {
             let known = features.visible().map(|(_, feature)| feature.name.as_str());
-            let error = unknown("feature", name, known.take_while(|_| self.reported.len() <= MOST_SUGGESTIONS));
+            let error = unknown("feature", name, known.take_while(|_| !self.diagnostics.is_past_suggestions()));
             self.diagnostics.push(if features.features.is_empty() {
                 error.help("there is no feature model: declare `features`, or name a file with `--features`")
             } else {

@@ -140,11 +140,9 @@ impl Net {
 
     /// Several arcs to one place add up.
     fn arcs<'a>(&self, written: impl IntoIterator<Item = &'a ast::Arc>, typing: &mut Typing) -> Vec<(usize, u32)> {
-        /// Past this many errors, looking for near names is wasted.
-        const MOST_SUGGESTIONS: usize = 100;
         let mut weights = IndexMap::<usize, u32>::new();
         for ast::Arc { place, kind } in written {
-            let suggest = typing.reader.diagnostics.errors() < MOST_SUGGESTIONS;
+            let suggest = !typing.reader.diagnostics.is_past_suggestions();
             let known = self.places.keys().map(SmolStr::as_str).take_while(|_| suggest);
             let index = self.places.get_index_of(&place.text).or_else(|| typing.refuse(unknown("place", place, known)));
             let weight =

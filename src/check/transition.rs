@@ -176,9 +176,7 @@ impl Transitions<'_, '_, '_> {
     }
 
     pub fn state(&mut self, name: &Name) -> Option<StateId> {
-        /// Past this many errors, looking for near names is wasted.
-        const MOST_SUGGESTIONS: usize = 100;
-        let suggest = self.typing.reader.diagnostics.errors() < MOST_SUGGESTIONS;
+        let suggest = !self.typing.reader.diagnostics.is_past_suggestions();
         let known = self.states.keys().map(SmolStr::as_str).take_while(|_| suggest);
         self.states.get(&name.text).copied().or_else(|| self.typing.refuse(unknown("state", name, known)))
     }

@@ -23,8 +23,6 @@ pub enum Purpose {
     Findings,
     /// Counting the states of the products in question.
     Census,
-    /// Whether an activity can take the scripts at all. Only a quick and certain answer is of use, and no reason.
-    Verdict,
 }
 
 /// What a graph is wanted for. Apart from `refusals`, it does not matter to a plain machine.

@@ -22,6 +22,7 @@ mod net;
 mod plain;
 mod progress;
 mod step;
+mod stretch;
 mod symbolic;
 mod unfold;
 

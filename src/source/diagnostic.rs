@@ -105,6 +105,11 @@ impl Diagnostics {
         self.errors
     }
 
+    /// Whether there are so many errors that something else is wrong, and looking for near names is wasted.
+    pub(crate) fn is_past_suggestions(&self) -> bool {
+        self.errors >= 100
+    }
+
     pub fn warnings(&self) -> usize {
         self.found.len() - self.errors
     }

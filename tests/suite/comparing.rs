@@ -53,6 +53,31 @@ fn new_names_change_no_test_and_no_product() {
     assert_eq!(diff["tests"]["moved"][0]["how"], json!([]));
 }
 
+#[test]
+fn a_diff_for_one_product_has_only_its_tests() {
+    let folder = saved(DOOR, &DOOR.replace("click", "clack").replace("Plain", "Simple"));
+    let changed = |name: &str| {
+        let diff = folder.run(&format!("diff old.json new.json --product {name} --json")).ends_with(0).json();
+        assert_eq!(diff["products"]["kept"].as_array().unwrap().len(), 1, "{diff}");
+        diff["tests"]["changed"].as_array().unwrap().len()
+    };
+    assert_eq!(["Plain", "Simple", "Safe"].map(changed), [0, 0, 1]);
+    folder.run("diff old.json new.json --product Sofe").ends_with(2);
+}
+
+#[test]
+fn extending_a_saved_suite_keeps_its_products_where_they_will_do() {
+    let spec = "features R { optional { A, B } } machine M { initial final state S { a if A; } }";
+    let folder = Folder::new().with("a.spl", spec);
+    folder.write("old.json", folder.run("build a.spl --where B --json").ends_with(0).stdout);
+    let products =
+        |flags: &str| folder.run(&format!("build a.spl --json {flags}")).ends_with(0).json()["products"].clone();
+    assert_eq!(products("")[0]["features"], json!(["R", "A"]));
+    assert_eq!(products("--extend old.json"), products("--where B"));
+    folder.write("a.spl", format!("{spec} constraint !B;"));
+    assert_eq!(products("--extend old.json")[0]["features"], json!(["R", "A"]));
+}
+
 /// A run of one test, which touches one requirement.
 fn run(product: &str, features: &[&str], tag: &str, verdict: &str) -> String {
     let count = |kind: &str| u8::from(kind == verdict);

@@ -191,13 +191,11 @@ impl Checker<'_, '_, '_> {
     }
 
     fn node(&mut self, name: &Name) -> Option<NodeId> {
-        /// Past this many errors, looking for near names is wasted.
-        const MOST_SUGGESTIONS: usize = 100;
         match (self.ids.get(&name.text), predefined(&name.text)) {
             (Some(&id), _) => Some(id),
             (None, Some(kind)) => Some(self.add(name, kind, &None, &[])),
             (None, None) => {
-                let suggest = self.typing.reader.diagnostics.errors() < MOST_SUGGESTIONS;
+                let suggest = !self.typing.reader.diagnostics.is_past_suggestions();
                 let known = self.activity.nodes.values().map(|node| node.name.text.as_str()).chain(["final", "end"]);
                 self.typing.refuse(unknown("node", name, known.take_while(|_| suggest)))
             }

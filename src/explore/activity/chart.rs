@@ -14,7 +14,7 @@ use super::game::{Game, Rules};
 use super::position::{Event, Halt, Position};
 use super::seek::conditions_in;
 use super::{Runs, Snagged};
-use crate::explore::{Edge, EdgeId, Exploration, Graph, InProduct, Lists, Node, NodeId, Purpose};
+use crate::explore::{Edge, EdgeId, Exploration, Graph, InProduct, Lists, Node, NodeId};
 use crate::ir::activity::Activity;
 use crate::ir::{Model, PlaceId};
 use crate::logic::{Assignment, Condition, Conditions, Configurator};
@@ -26,7 +26,7 @@ pub const WORK_PER_POSITION: usize = 40;
 pub struct Space {
     rules: Rules<'static>,
     product: Option<Assignment>,
-    positions: IndexSet<Position, FxBuildHasher>,
+    positions: IndexSet<Rc<Position>, FxBuildHasher>,
     ways: FxHashMap<usize, Rc<[Way]>>,
     drawn: FxHashMap<usize, NodeId>,
     pub work: usize,
@@ -43,7 +43,7 @@ pub struct Way {
 impl Space {
     pub fn new(first: Position, rules: Rules<'static>, product: Option<Assignment>) -> Self {
         let (ways, drawn, work, is_partial) = Default::default();
-        Self { rules, product, positions: IndexSet::from_iter([first]), ways, drawn, work, is_partial }
+        Self { rules, product, positions: IndexSet::from_iter([Rc::new(first)]), ways, drawn, work, is_partial }
     }
 
     pub fn len(&self) -> usize {
@@ -75,7 +75,7 @@ impl Space {
         });
         let ways =
             outcomes.into_iter().filter(|outcome| !matches!(outcome.halt, Some(Halt::Barred(_)))).map(|outcome| {
-                let to = outcome.halt.map_or_else(|| Ok(self.positions.insert_full(outcome.position).0), Err);
+                let to = outcome.halt.map_or_else(|| Ok(self.positions.insert_full(Rc::new(outcome.position)).0), Err);
                 Way { events: outcome.events.into(), to, edge: Cell::new(None) }
             });
         let ways = ways.collect();
@@ -93,7 +93,7 @@ pub struct Chart<'a> {
     pub game: Game<'a>,
     pub graph: Graph,
     pub runs: Runs,
-    nodes: FxHashMap<Position, NodeId>,
+    nodes: FxHashMap<Rc<Position>, NodeId>,
     edges: FxHashMap<EdgeKey, EdgeId>,
     endings: FxHashSet<(NodeId, Condition)>,
     configurator: Option<Configurator>,
@@ -107,13 +107,12 @@ impl<'a> Chart<'a> {
         conditions: &'a mut Conditions,
         wanted: &'a Exploration,
     ) -> Self {
-        let game = Game { is_hasty: wanted.purpose == Purpose::Verdict, ..Game::new(activity) };
-        let graph = Graph::empty(model, conditions);
+        let (game, graph) = (Game::new(activity), Graph::empty(model, conditions));
         let (runs, nodes, edges, endings, configurator, possible) = Default::default();
         let mut chart =
             Self { model, wanted, conditions, game, graph, runs, nodes, edges, endings, configurator, possible };
         let initial = chart.add_node(Some(Activity::initial()));
-        chart.nodes.insert(Position::initial(model), initial);
+        chart.nodes.insert(Rc::new(Position::initial(model)), initial);
         chart
     }
 
@@ -154,10 +153,9 @@ impl<'a> Chart<'a> {
     fn node(&mut self, space: &mut Space, at: usize) -> NodeId {
         *space.drawn.entry(at).or_insert_with(|| {
             let position = space.positions[at].bare();
-            self.nodes.get(&position).copied().unwrap_or_else(|| {
-                let node = self.add_node(position.latest);
-                *self.nodes.entry(position).or_insert(node)
-            })
+            let (latest, fresh) = (position.latest, self.graph.nodes.next_key());
+            let node = *self.nodes.entry(position).or_insert(fresh);
+            if node == fresh { self.add_node(latest) } else { node }
         })
     }
 

@@ -35,7 +35,7 @@ pub struct Found {
 }
 
 /// The feasible runs of each kind or, if there are none, one for each way in which they are refuted.
-pub type Kinds = IndexMap<Signature, Vec<Found>, FxBuildHasher>;
+pub type RunsByKind = IndexMap<Signature, Vec<Found>, FxBuildHasher>;
 
 pub struct Walk {
     pub space: Space,
@@ -44,7 +44,7 @@ pub struct Walk {
     effort: usize,
     pub stops_at_contradictions: bool,
     has_refuted: bool,
-    found: Kinds,
+    found: RunsByKind,
 }
 
 /// A position on the walk's way.
@@ -66,7 +66,7 @@ impl Walk {
     }
 
     /// The runs, and whether those are all.
-    pub fn all(&mut self, chart: &mut Chart) -> (Kinds, bool) {
+    pub fn all(&mut self, chart: &mut Chart) -> (RunsByKind, bool) {
         let is_done = self.run(chart, false) || (self.has_refuted && self.run(chart, true));
         let mut found = std::mem::take(&mut self.found);
         if self.stops_at_contradictions {
@@ -76,14 +76,14 @@ impl Walk {
     }
 
     /// The same without those that are refuted.
-    pub fn feasible(&mut self, chart: &mut Chart) -> (Kinds, bool) {
+    pub fn feasible(&mut self, chart: &mut Chart) -> (RunsByKind, bool) {
         let is_done = self.run(chart, true);
         self.found.retain(|_, runs| runs[0].refutation.is_none());
         (std::mem::take(&mut self.found), is_done)
     }
 
     /// The start of a run is not refuted, if other products get past it.
-    fn drop_passable(&mut self, chart: &mut Chart, found: &mut Kinds) {
+    fn drop_passable(&mut self, chart: &mut Chart, found: &mut RunsByKind) {
         let mut moves = |run: &Found| self.events(chart, run).iter().filter_map(Event::arrival).collect_vec();
         let all = found.values().map(|runs| moves(&runs[0])).sorted().collect_vec();
         found.retain(|_, runs| {
@@ -116,7 +116,8 @@ impl Walk {
 
     /// Says whether the runs all fit.
     fn run(&mut self, chart: &mut Chart, stops_at_contradictions: bool) -> bool {
-        (self.stops_at_contradictions, self.found, self.space.work) = (stops_at_contradictions, Kinds::default(), 0);
+        (self.stops_at_contradictions, self.found, self.space.work) =
+            (stops_at_contradictions, RunsByKind::default(), 0);
         let mut seen = FxHashSet::default();
         let (most_work, mut room) = (MOST_WORK * self.effort, MOST_FLOWS * self.effort);
         let (ways, condition) = (self.space.ways(0, chart), chart.graph.condition);

@@ -44,6 +44,14 @@ pub struct Trail {
     pub events: Vec<Event>,
 }
 
+impl Trail {
+    /// Keeps only the events that later steps look at: what it needs of the product, and its latest move.
+    pub(super) fn forget(&mut self) {
+        let latest = self.events.iter().rposition(|event| matches!(event, Event::Leaving(_))).unwrap_or(0);
+        self.events.extract_if(..latest, |event| event.condition().is_none()).for_each(drop);
+    }
+}
+
 /// A guard that a step names: the flows that have it, and whether it holds.
 #[derive(Clone)]
 pub struct Guard(pub Vec<RuleId>, pub bool);

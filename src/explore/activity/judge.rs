@@ -83,6 +83,9 @@ impl Judge<'_, '_> {
         let mut judged =
             Judged { step: name.clone(), verdict: Verdict::Right, reason: None, aspects: Vec::new(), node: None };
         self.follower.halts.clear();
+        if self.follower.game.is_hasty {
+            self.trails.iter_mut().for_each(Trail::forget);
+        }
         line.aspects.inputs.iter().for_each(|(input, value)| self.input(input, value, &mut judged));
         let is_input = self.activity.inputs.iter().any(|&input| self.chart.model.variables[input].name == name);
         match (names.nodes.get(&*name), names.guards.get(&name)) {

@@ -8,7 +8,7 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::Runs;
 use super::chart::Chart;
-use super::enumeration::{Found, Kinds, Refutation, Walk};
+use super::enumeration::{Found, Refutation, RunsByKind, Walk};
 use super::game::{Orders, Rules};
 use super::position::{Signature, signature};
 use super::reasons::{blame_data, blame_features, describe};
@@ -92,7 +92,7 @@ pub fn list(chart: &mut Chart, criterion: Criterion) -> Option<Listed> {
     // Guards that contradict each other in one order of a race may not in another.
     let mut races = Walk::new(chart, Rules { orders: Orders::OfRaces, ..rules }, settings.effort);
     let has_doubts = orders == Orders::One && activity.has_races() && found.values().flatten().any(is_refuted_by_data);
-    let (mut others, has_all) = if has_doubts { races.feasible(chart) } else { (Kinds::default(), true) };
+    let (mut others, has_all) = if has_doubts { races.feasible(chart) } else { (RunsByKind::default(), true) };
     let is_proved = has_all && !races.space.is_partial;
     let list = List { criterion, goals: Vec::new(), refuted: Vec::new(), unlisted: None };
     let mut listed = Listed { list, orders, goals: FxHashMap::default() };
@@ -143,7 +143,7 @@ fn refuted(chart: &mut Chart, walk: &mut Walk, runs: &[Found], is_proved: bool) 
 }
 
 /// The runs of a walk with the usual bound that are not `within` the lower one of `max_visits`.
-fn beyond_bound(chart: &mut Chart, mut walk: Walk, within: &Kinds) -> Vec<Refuted> {
+fn beyond_bound(chart: &mut Chart, mut walk: Walk, within: &RunsByKind) -> Vec<Refuted> {
     let excluded = |name| Refuted {
         name,
         reason: "it comes to a node more often than `max_visits` allows".into(),

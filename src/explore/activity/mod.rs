@@ -5,6 +5,7 @@
 
 mod algebra;
 mod aspects;
+mod audition;
 mod boundaries;
 mod cases;
 mod chart;
@@ -31,6 +32,7 @@ use std::sync::Arc;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
+pub use audition::Audition;
 pub use cases::{Case, Run, cases};
 use chart::{Chart, Space};
 pub use follow::{Follower, Line, Names, Trail};

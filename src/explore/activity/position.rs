@@ -1,5 +1,7 @@
 //! Where an activity's tokens are, and the record of how they got there.
 
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
@@ -32,7 +34,7 @@ pub struct Pairing {
     pub or_later: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Token {
     pub spot: Spot,
     pub past: Option<Arc<Past>>,
@@ -71,6 +73,20 @@ pub enum Spot {
 impl Token {
     pub fn at(spot: Spot) -> Self {
         Self { spot, past: None, is_held: false }
+    }
+}
+
+/// A wide fork has hundreds in each position, so most take one word.
+impl Hash for Token {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let (kind, id) = match self.spot {
+            Spot::On(flow) => (0, flow.as_u32()),
+            Spot::In(flow) | Spot::Waiting(flow) | Spot::Starting(flow) | Spot::Calling(flow) => (1, flow.as_u32()),
+            Spot::Joined(node) | Spot::Ended(node) => (2, node.as_u32()),
+            Spot::Outset => (3, 0),
+        };
+        state.write_u64(u64::from(id) << 3 | kind << 1 | u64::from(self.is_held));
+        self.past.iter().for_each(|past| past.hash(state));
     }
 }
 
@@ -145,9 +161,12 @@ impl Position {
 
     /// The same without what only a list of paths needs.
     #[must_use]
-    pub fn bare(&self) -> Self {
+    pub fn bare(self: &Rc<Self>) -> Rc<Self> {
+        if self.pairings.is_none() && self.tokens.iter().all(|token| token.past.is_none()) {
+            return Rc::clone(self);
+        }
         let tokens = self.tokens.iter().map(|token| Token { past: None, ..*token }).collect();
-        Self { tokens, pairings: None, store: self.store.clone(), ..*self }
+        Rc::new(Self { tokens, pairings: None, store: self.store.clone(), ..**self })
     }
 }
 

@@ -28,7 +28,7 @@ pub fn replay(chart: &mut Chart, names: &Names, lines: &[Line]) -> Replayed {
 }
 
 impl Hearing {
-    fn is_right(&self) -> bool {
+    pub fn is_right(&self) -> bool {
         self.steps.iter().all(|step| step.verdict == Verdict::Right)
     }
 }
@@ -41,8 +41,7 @@ fn hearing(chart: &mut Chart, names: &Names, lines: &[Line]) -> Hearing {
     let named = lines.iter().filter_map(|line| names.nodes.get(line.name.as_deref()?)).flatten().copied().collect();
     let assumed = branches(chart.game.activity, &named);
     let on_those = |chart: &mut Chart| {
-        let is_of_use = !assumed.is_empty() && !chart.game.is_hasty;
-        is_of_use.then(|| hear(chart, names, lines, assumed.clone())).filter(Hearing::is_right)
+        (!assumed.is_empty()).then(|| hear(chart, names, lines, assumed.clone())).filter(Hearing::is_right)
     };
     // A scenario that has left no token behind has named every branch that its product has.
     let is_all_said = |it: &Hearing| {
@@ -85,9 +84,6 @@ fn draw(
 ) -> ((Vec<EdgeId>, Condition), Option<Vec<EdgeId>>) {
     let (own, length) = (chart.condition_of(&events), events.iter().filter_map(Event::arrival).count());
     let condition = chart.conditions.and([own, chart.graph.condition]);
-    if chart.game.is_hasty {
-        return ((Vec::new(), condition), None);
-    }
     let wanted = chart.conditions.and([condition, chart.wanted.within]);
     let product = if is_complete { None } else { chart.product(wanted).model() };
     let rest = product.and_then(|product| to_the_end(chart, position, product));

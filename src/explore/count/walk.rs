@@ -1,12 +1,9 @@
-//! Random walks through a net, from a fixed seed. They give a sample of its markings, and may prove it unbounded.
-//!
-//! A stretch of a walk that lessens no place and adds to some can be repeated for ever (Karp and Miller, "Parallel
-//! program schemata", 1969), unless what it adds inhibits one of its own transitions.
+//! Random walks through a net, from a fixed seed. They give a sample of its markings, and may [prove it unbounded](Stretch).
 
 use cranelift_entity::PrimaryMap;
-use rustc_hash::FxHashMap;
 
 use super::net::{Incidence, Place, Touch};
+use crate::explore::stretch::Stretch;
 
 const MOST_MARKINGS: usize = 1024;
 /// Markings times places.
@@ -48,41 +45,23 @@ pub(super) fn sample(net: &Incidence, start: &PrimaryMap<Place, u32>) -> Sample 
 /// another after twice as many steps (Brent's way to find a cycle), so a pump may be as long as the walk.
 pub(super) fn long_pump(net: &Incidence, start: &PrimaryMap<Place, u32>, tries: usize) -> Option<Place> {
     let mut walk = Walk { net, marking: start.clone(), fired: Vec::new(), tries: 0 };
-    let (mut random, mut stretch, mut length) = (fastrand::Rng::with_seed(0), Stretch::default(), LONGEST_WALK);
+    let (mut random, mut stretch, mut length) = (fastrand::Rng::with_seed(0), Stretch::new(), LONGEST_WALK);
     while walk.tries < tries {
         walk.step(&mut random)?;
-        if let Some(place) = stretch.add(&net.transitions[*walk.fired.last()?]) {
+        if let Some(place) = pumped_with(&mut stretch, &net.transitions[*walk.fired.last()?]) {
             return Some(place);
         } else if walk.fired.len() == length {
-            (stretch, length) = (Stretch::default(), 2 * length);
+            (stretch, length) = (Stretch::new(), 2 * length);
             walk.fired.clear();
         }
     }
     None
 }
 
-/// What some steps in a row do to the places.
-#[derive(Default)]
-struct Stretch {
-    /// With whether the place inhibits one of the steps.
-    changes: FxHashMap<Place, (i64, bool)>,
-    obstacles: i32,
-    growing: i32,
-}
-
-impl Stretch {
-    /// Adds a step at either end, and gives a place that the stretch then pumps.
-    fn add(&mut self, touches: &[(Place, Touch)]) -> Option<Place> {
-        let is_obstacle = |(change, inhibits): (i64, bool)| change < 0 || (change > 0 && inhibits);
-        for &(place, touch) in touches {
-            let entry = self.changes.entry(place).or_default();
-            let before = std::mem::replace(entry, (entry.0 + touch.change(), entry.1 || touch.inhibits));
-            self.obstacles += i32::from(is_obstacle(*entry)) - i32::from(is_obstacle(before));
-            self.growing += i32::from(entry.0 > 0) - i32::from(before.0 > 0);
-        }
-        (self.obstacles == 0 && self.growing > 0).then_some(())?;
-        self.changes.iter().filter(|(_, entry)| entry.0 > 0).map(|(&place, _)| place).min()
-    }
+/// Adds a step to a stretch, and gives a place that it then pumps.
+fn pumped_with(stretch: &mut Stretch<Place>, touches: &[(Place, Touch)]) -> Option<Place> {
+    let firing = touches.iter().map(|&(place, touch)| (place, touch.change(), touch.inhibits));
+    stretch.add(firing).then(|| stretch.filled().min())?
 }
 
 struct Walk<'a> {
@@ -113,7 +92,11 @@ impl Walk<'_> {
     /// A place that the last steps pump. Mostly a few are looked at, and now and then many.
     fn pumped(&self) -> Option<Place> {
         let window = 16 << (self.fired.len() / STEPS_BETWEEN_MARKINGS).max(1).trailing_zeros();
-        let mut stretch = Stretch::default();
-        self.fired.iter().rev().take(window).find_map(|&transition| stretch.add(&self.net.transitions[transition]))
+        let mut stretch = Stretch::new();
+        self.fired
+            .iter()
+            .rev()
+            .take(window)
+            .find_map(|&transition| pumped_with(&mut stretch, &self.net.transitions[transition]))
     }
 }

@@ -1,11 +1,10 @@
-//! Proof that a net is unbounded: a loop that leaves the features as they were and no place with fewer tokens, and that
-//! fills a place which none of its rules needs empty (after Karp and Miller).
+//! Proof that a net is unbounded: a [stretch](Stretch) that pumps and leaves the features as they were, with a product that has it.
 
-use cranelift_entity::EntityRef;
 use itertools::Itertools;
 
 use super::Space;
 use super::space::MoveId;
+use crate::explore::stretch::Stretch;
 use crate::ir::{PlaceId, RuleId};
 use crate::logic::Assignment;
 
@@ -31,25 +30,19 @@ impl Space<'_> {
         if self.pump.is_some() || end > MOST_TRIED || !adds() {
             return;
         }
-        let (marking, game) = (self.marking(end), self.game);
-        let mut inhibitors = Vec::new();
+        let (game, mut stretch) = (self.game, Stretch::new());
         let is_start = |(state, id): (usize, MoveId)| {
-            let start = &self.states[state];
-            inhibitors.extend(&net.firings[self.moves[id].rule].inhibitors);
-            // A place that inhibits the loop is empty somewhere on it, so it must be as it was.
-            let is_as_before = |place: &PlaceId| {
-                game.tokens(start).find(|(other, _)| other == place).map_or(0, |(_, count)| count)
-                    == marking.0[place.index()]
-            };
-            game.tokens(start).all(|(place, count)| marking.0[place.index()] >= count)
-                && game.settings(start).eq(game.settings(&self.states[end]))
-                && inhibitors.iter().all(is_as_before)
+            let firing = &net.firings[self.moves[id].rule];
+            let takes = firing.takes.iter().map(|&(place, weight)| (place, -i64::from(weight), false));
+            let gives = firing.gives.iter().map(|&(place, weight)| (place, i64::from(weight), false));
+            stretch.add(takes.chain(gives).chain(firing.inhibitors.iter().map(|&place| (place, 0, true))))
+                && game.settings(&self.states[state]).eq(game.settings(&self.states[end]))
         };
         let Some(length) = self.way_back(end).take(LONGEST_LOOP).position(is_start) else { return };
         let way = self.way_back(end).collect_vec();
         let rules = |links: &[(usize, MoveId)]| links.iter().rev().map(|&(_, id)| self.moves[id].rule).collect_vec();
-        let (cycle, before, start) = (rules(&way[..=length]), rules(&way[length + 1..]), self.marking(way[length].0));
-        let places = net.initial.keys().filter(|place| marking.0[place.index()] > start.0[place.index()]).collect_vec();
+        let (cycle, before, places) =
+            (rules(&way[..=length]), rules(&way[length + 1..]), stretch.filled().sorted().collect());
         let needs = way.iter().map(|&(state, id)| self.condition(&self.marking(state), id)).collect_vec();
         let needs = self.conditions.and(needs.into_iter().chain([game.model.guard.condition]));
         // One of the products in question is the better witness.

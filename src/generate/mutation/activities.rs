@@ -10,8 +10,8 @@ use super::change::{Change, Mutant};
 use super::report::{Fate, Killer};
 use super::variants::plus;
 use crate::check::{Criterion, ProductChoice, Settings, WrittenTest};
-use crate::explore::activity::Verdict;
-use crate::explore::{Exploration, Graph, Purpose, Refusals};
+use crate::explore::activity::{Audition, Line, Names};
+use crate::explore::{Exploration, Graph, Refusals};
 use crate::generate::{Job, generate};
 use crate::ir::activity::{Activity, Operation};
 use crate::ir::{Control, Model, PlaceId};
@@ -88,7 +88,7 @@ pub fn silently_before(activity: &Activity, node: PlaceId) -> FxHashSet<PlaceId>
 
 /// A test, and the products that run it, each with the nodes that it comes to there.
 pub struct Scenario {
-    test: WrittenTest,
+    lines: Vec<Line>,
     runners: Vec<(Assignment, Vec<PlaceId>)>,
 }
 
@@ -106,22 +106,35 @@ impl Scenario {
             let nodes = nodes.sorted_unstable().dedup().collect_vec();
             (!nodes.is_empty()).then(|| (product.clone(), nodes))
         };
-        Self { test: test.clone(), runners: products.filter_map(runner).collect() }
+        Self { lines: test.steps.iter().map(Line::of).collect(), runners: products.filter_map(runner).collect() }
     }
 
-    /// A product in which it is certain that a mutant, which is right up to the node `from`, cannot run it.
-    fn kills(&self, job: &Job, (wrong, from): (&Model, PlaceId), conditions: &mut Conditions) -> Option<&Assignment> {
-        let exposed = self.runners.iter().filter(|(_, nodes)| from.index() == 0 || nodes.binary_search(&from).is_ok());
+    /// A product in which it is certain that a mutant cannot run it.
+    fn kills(&self, audition: &mut Audition, exposure: &Exposure) -> Option<&Assignment> {
+        let exposed = self.runners.iter().filter(|(_, nodes)| exposure.is_among(nodes));
         let mut exposed = exposed.map(|(product, _)| product).peekable();
         exposed.peek()?;
-        // No way on to the end is wanted after the last step, and no long search of a mutant that breeds tokens.
-        let scripts = std::slice::from_ref(&self.test);
-        let wanted =
-            Exploration { scripts, purpose: Purpose::Verdict, ..Exploration::new(job.features, Refusals::Omitted) };
-        let graph = Graph::new(wrong, conditions, &wanted);
-        let replayed = graph.runs.as_ref()?.replayed(&self.test.steps)?;
-        replayed.steps.iter().all(|step| step.verdict != Verdict::Unexamined).then_some(())?;
-        exposed.find(|product| !replayed.runs.iter().any(|&(_, products)| conditions.holds(products, product)))
+        let runs = audition.runs(&self.lines)?;
+        exposed.find(|product| !runs.iter().any(|&products| audition.conditions().holds(products, product)))
+    }
+}
+
+/// The nodes that a run must come to for a fault to show: the source of the faulty flow, and one of the others.
+struct Exposure(PlaceId, Vec<PlaceId>);
+
+impl Exposure {
+    fn of(mutant: &Mutant, model: &Model) -> Self {
+        let (from, to) = (model.rules[mutant.rule].take[0], model.rules[mutant.rule].give[0]);
+        match mutant.change {
+            Change::Target(_, place) => Self(from, vec![to, place]),
+            Change::Missing | Change::Output(..) | Change::Value { .. } => Self(from, vec![to]),
+            _ => Self(from, vec![from]),
+        }
+    }
+
+    fn is_among(&self, nodes: &[PlaceId]) -> bool {
+        let has = |node: &PlaceId| node.index() == 0 || nodes.binary_search(node).is_ok();
+        has(&self.0) && self.1.iter().any(has)
     }
 }
 
@@ -129,6 +142,7 @@ pub struct Replays<'a> {
     job: &'a Job<'a>,
     within: Condition,
     configurator: Configurator,
+    names: Names<'a>,
     scenarios: Vec<Scenario>,
     /// The tests of a thorough suite, the shortest first, once a mutant has survived.
     reserve: Option<Vec<(Test, Scenario)>>,
@@ -140,6 +154,7 @@ impl<'a> Replays<'a> {
             job,
             within,
             configurator: Configurator::new(job.features, conditions, within),
+            names: job.model.activity().map(|activity| Names::new(job.model, activity)).unwrap_or_default(),
             scenarios,
             reserve: None,
         }
@@ -153,12 +168,18 @@ impl<'a> Replays<'a> {
         {
             return Fate::Equivalent;
         }
-        let wrong = (&mutant.activity(job.model, condition), rule.take[0]);
-        if self.scenarios.iter().any(|scenario| scenario.kills(job, wrong, conditions).is_some()) {
+        let (wrong, exposure) = (&mutant.activity(job.model, condition), &Exposure::of(mutant, job.model));
+        let Some(activity) = wrong.activity() else { return Fate::Undecided };
+        // Only the name of an action that is taken for another differs from the right model's.
+        let own = matches!(mutant.change, Change::Input(_)).then(|| Names::new(wrong, activity));
+        let wanted = Exploration::new(job.features, Refusals::Omitted);
+        let names = own.as_ref().unwrap_or(&self.names);
+        let mut audition = Audition::new((wrong, activity), names, &wanted, conditions);
+        if self.scenarios.iter().any(|scenario| scenario.kills(&mut audition, exposure).is_some()) {
             return Fate::Killed;
         }
-        let reserve = self.reserve.get_or_insert_with(|| thorough(job, self.within, conditions));
-        let killer = reserve.iter().find_map(|(test, it)| Some((test, it.kills(job, wrong, conditions)?)));
+        let reserve = self.reserve.get_or_insert_with(|| thorough(job, self.within, audition.conditions()));
+        let killer = reserve.iter().find_map(|(test, it)| Some((test, it.kills(&mut audition, exposure)?)));
         killer.map_or(Fate::Undecided, |(test, product)| Fate::Killable(product.clone(), Killer::Test(test.clone())))
     }
 }

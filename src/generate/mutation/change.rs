@@ -57,6 +57,19 @@ impl Change {
             Self::Boundary { .. } | Self::Weight(..) => Operator::ShiftedBoundary,
         }
     }
+
+    /// Whether the faulty rule fires only where the right one does, so that only a step that takes it can expose it.
+    pub fn is_narrow(&self) -> bool {
+        matches!(
+            self,
+            Self::Missing
+                | Self::Statement(_)
+                | Self::Target(..)
+                | Self::Output(..)
+                | Self::Value { .. }
+                | Self::Assertion(_)
+        )
+    }
 }
 
 impl Mutant {

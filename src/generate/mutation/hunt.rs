@@ -26,6 +26,9 @@ struct Lead<S> {
     via: Option<(EdgeId, usize)>,
 }
 
+/// The conditions of the leads so far.
+type Seen<S> = FxHashMap<(NodeId, Belief<S>), Vec<Condition>>;
+
 /// Answers for a product of which one condition is known, and notes if that was not enough.
 struct Knowing {
     known: Condition,
@@ -65,27 +68,38 @@ impl<P: Player> Hunt<'_, '_, P> {
 
     /// The mutant goes wrong first on one of `edges`, in a product that satisfies `trigger`.
     pub fn run(mut self, edges: impl Iterator<Item = EdgeId>, trigger: Condition) -> Fate {
-        let mut room = Self::MOST_STEPS;
+        let (mut room, mut seen, mut source) = (Self::MOST_STEPS, Seen::default(), None);
+        self.stage.settled.take();
         for edge in edges {
-            if let Some(found) = self.search(edge, trigger, &mut room) {
+            // Other products get to another node, and a proof must follow those too.
+            let from = Some(self.stage.graph.edges[edge].from);
+            if std::mem::replace(&mut source, from) != from && !self.is_in_doubt {
+                seen.clear();
+            }
+            if let Some(found) = self.search(edge, trigger, &mut seen, &mut room) {
                 return found;
             }
         }
         if self.is_in_doubt { Fate::Undecided } else { Fate::Equivalent }
     }
 
-    fn search(&mut self, first: EdgeId, trigger: Condition, room: &mut usize) -> Option<Fate> {
+    fn search(
+        &mut self,
+        first: EdgeId,
+        trigger: Condition,
+        seen: &mut Seen<P::State>,
+        room: &mut usize,
+    ) -> Option<Fate> {
         let (stage, player, graph) = (self.stage, self.player, self.stage.graph);
         let node = graph.edges[first].from;
         let mut leads = vec![Lead { node, belief: smallvec![player.at(node)], condition: trigger, via: None }];
-        let mut seen = FxHashMap::<_, Vec<Condition>>::default();
         for index in 0.. {
             let edges = if index == 0 { &[first] } else { &graph.leaving[leads.get(index)?.node] };
             for &edge in edges {
                 if self.is_plainly_back(&leads[index], edge) && self.budget.spend(P::STEP_WORK / 6) {
                     continue;
                 }
-                let work = leads[index].belief.len();
+                let work = leads[index].belief.len() + stage.settled.take();
                 *room = room.saturating_sub(if index == 0 { 0 } else { work });
                 if *room == 0 || !self.budget.spend(P::STEP_WORK * work) {
                     return Some(Fate::Undecided);
@@ -96,7 +110,7 @@ impl<P: Player> Hunt<'_, '_, P> {
                     if is_doubtful && !self.is_in_doubt && self.witness(node, condition).is_some() {
                         self.is_in_doubt = true;
                     }
-                    if is_in_step || self.is_known(&lead, &mut seen) {
+                    if is_in_step || self.is_known(&lead, seen) {
                         continue;
                     }
                     let Some(witness) = self.witness(node, condition) else { continue };
@@ -148,11 +162,7 @@ impl<P: Player> Hunt<'_, '_, P> {
     }
 
     /// Whether the search was here before in all these products.
-    fn is_known(
-        &self,
-        lead: &Lead<P::State>,
-        seen: &mut FxHashMap<(NodeId, Belief<P::State>), Vec<Condition>>,
-    ) -> bool {
+    fn is_known(&self, lead: &Lead<P::State>, seen: &mut Seen<P::State>) -> bool {
         if lead.belief.is_empty() {
             return false;
         }

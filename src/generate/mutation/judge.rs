@@ -11,7 +11,7 @@ use super::player::{Player, Stage};
 use super::report::Fate;
 use super::score::Runs;
 use super::ways::Ways;
-use crate::explore::{EdgeId, Game, Graph, Lists, Stepper};
+use crate::explore::{Edge, EdgeId, Game, Graph, Lists, Stepper};
 use crate::ir::net::Net;
 use crate::ir::{Model, PlaceId, Source};
 use crate::logic::{Budget, Condition};
@@ -84,9 +84,17 @@ impl<'a> Judge<'a> {
         let (model, stage, rule) = (self.model, self.stage, &self.model.rules[mutant.rule]);
         let is_cued = stage.is_machine && rule.interaction.input.is_some_and(|it| model.sources[it] == Source::Tester);
         let other_input = if let Change::Input(other) = mutant.change { Some(other) } else { rule.interaction.input };
+        // A rule that loses its last check, or its first output, starts with something else.
+        let is_narrow = mutant.change.is_narrow()
+            && (is_cued || !matches!(mutant.change, Change::Output(..) | Change::Assertion(_)));
         let is_near = |&edge: &EdgeId| {
-            let input = stage.graph.edges[edge].input;
-            !is_cued || stage.has_internal_steps || input == rule.interaction.input || input == other_input
+            let Edge { input, ref rules, .. } = stage.graph.edges[edge];
+            match is_narrow {
+                true => rules.contains(&mutant.rule),
+                false => {
+                    !is_cued || stage.has_internal_steps || input == rule.interaction.input || input == other_input
+                }
+            }
         };
         let source = rule.take.first().copied().unwrap_or(model.places.next_key());
         let [taken, all] = self.near.each_ref().map(|near| near[source].iter().copied().filter(is_near));

@@ -3,11 +3,13 @@
 //! A mutant shows only what an adapter would: whether it takes an input, and its outputs. Where it has a choice, it may
 //! be in several states at once, and it is killed when none of them can do what the test expects.
 
+use std::cell::Cell;
 use std::hash::Hash;
 
 use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use crate::explore::{Chooser, Edge, EdgeId, Graph, NodeId};
@@ -64,6 +66,8 @@ pub struct Stage<'a> {
     pub is_machine: bool,
     /// Whether what a tester has seen can leave open where the right model is.
     pub is_ambiguous: bool,
+    /// How many states unseen steps have added to beliefs, since this was last taken.
+    pub settled: Cell<usize>,
 }
 
 impl<'a> Stage<'a> {
@@ -90,6 +94,7 @@ impl<'a> Stage<'a> {
             unspecified: edges_where(&|edge| steps.is_unspecified(edge)),
             has_internal_steps,
             is_machine,
+            settled: Cell::new(0),
             is_ambiguous: !is_machine
                 || has_internal_steps
                 || !model.timers.is_empty()
@@ -117,6 +122,7 @@ impl<'a> Stage<'a> {
             return (if is_in_step { smallvec![there] } else { belief.into() }, may_speak);
         }
         let settled = if self.has_internal_steps { settle(player, belief, product) } else { belief.into() };
+        self.settled.update(|count| count + settled.len().saturating_sub(belief.len()));
         let (mut next, mut can_fail) = (Belief::new(), false);
         let mut offer = |state: P::State, passes: bool| match passes {
             true if next.contains(&state) => {}
@@ -152,6 +158,8 @@ pub fn settle<P: Player>(player: &P, belief: &[P::State], product: &mut impl Cho
     /// A mutant can go on for ever by itself. It is then taken to stop after so many steps.
     const MOST_STATES: usize = 256;
     let (mut seen, mut resting) = (Belief::from(belief), Belief::new());
+    // Most beliefs have no unseen step, and need no set.
+    let mut known = FxHashSet::default();
     for index in 0.. {
         let Some(state) = seen.get(index).cloned() else { break };
         let moves = if index < MOST_STATES { player.react(&state, None, product) } else { Reactions::new() };
@@ -159,7 +167,10 @@ pub fn settle<P: Player>(player: &P, belief: &[P::State], product: &mut impl Cho
             resting.push(state);
         }
         for Reaction { to, .. } in moves.into_iter().filter(|it| it.is_silent) {
-            seen.extend((!seen.contains(&to)).then_some(to));
+            if known.is_empty() {
+                known.extend(seen.iter().cloned());
+            }
+            seen.extend(known.insert(to.clone()).then_some(to));
         }
     }
     if resting.is_empty() { seen } else { resting }

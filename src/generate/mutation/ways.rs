@@ -73,7 +73,10 @@ impl<'a> Ways<'a> {
     /// Unless it is proved that no product satisfies the condition.
     pub fn is_possible(&mut self, condition: Condition) -> bool {
         let Search { configurator, conditions, .. } = &mut self.search;
-        *self.satisfiable.entry(condition).or_insert_with(|| !configurator.find(conditions, condition).is_unsat())
+        *self.satisfiable.entry(condition).or_insert_with(|| {
+            self.witnesses.iter().any(|it| conditions.holds(condition, &it.product))
+                || !configurator.find(conditions, condition).is_unsat()
+        })
     }
 
     /// Unless propagation shows that none does. A search asks this of each condition along its way.

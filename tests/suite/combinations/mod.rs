@@ -13,7 +13,7 @@ const SPECS: [(&str, &str); 5] = [
     ("entity", include_str!("entity.spl")),
 ];
 
-const CRITERIA: &str = "states transitions actions tags pairs paths refusals unspecified complete usage random markings \
+const CRITERIA: &str = "states transitions actions tags pairs paths refusals unspecified cancellations complete usage random markings \
     firings reconfigurations traces scenarios basic_paths simple_paths interaction_paths subpaths";
 
 const FORMATS: &str = "text,json,traces,csv,gherkin,html,dot,svg,ttcn3,cttcn";

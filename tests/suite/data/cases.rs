@@ -179,3 +179,10 @@ fn explore_counts_states_with_their_values() {
     let space = Folder::new().with("m.spl", spec).run("explore m.spl --json").ends_with(0).json();
     assert_eq!(json!([space["states"], space["edges"], space["dead_ends"], space["complete"]]), json!([5, 4, 1, true]));
 }
+
+#[test]
+fn explore_names_the_inputs_that_it_only_samples() {
+    let folder = Folder::new().with("a.spl", "machine M { initial state S { set(x: int 0..999) when x > 5; stop; } }");
+    let run = folder.run("explore a.spl --json").ends_with(3);
+    assert!(run.json()["sampled"] == serde_json::json!(["set"]) && run.stderr.contains("those of set"), "{run}");
+}

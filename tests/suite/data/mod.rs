@@ -1,5 +1,6 @@
 //! Machines with variables, parameters, timers and parts.
 
+mod cancelling;
 mod cases;
 mod errors;
 mod families;

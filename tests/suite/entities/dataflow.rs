@@ -166,3 +166,43 @@ fn a_suite_measures_as_it_was_built() {
         folder.run("cover inres.spl --suite Dataflow --tests saved --fail-under 100").ends_with(0);
     }
 }
+
+/// It keeps two values, and its guards compare them with later ones.
+fn keeper(rng: &mut fastrand::Rng, top: u32) -> String {
+    let states = (0..3).map(|state| {
+        let transitions = (0..rng.usize(1..=2)).map(|index| {
+            let guards = ["x == a", "x > a", "x < b", "a == b", "a != b && x == b", "a < b"];
+            let (guard, block) = (rng.choice(guards).unwrap(), rng.choice(["a := x;", "b := x;", "a := b;"]).unwrap());
+            let (needs, to) = (rng.choice(["", "", "if F", "if !F"]).unwrap(), rng.usize(..3));
+            format!("g ?M{index}(let x) -> S{to} {needs} when {guard} {{ {block} }}")
+        });
+        format!(
+            "{} state S{state} {{ {} }}",
+            if state == 0 { "initial final" } else { "" },
+            transitions.collect_vec().join(" ")
+        )
+    });
+    let (states, of) = (states.collect_vec().join("\n"), format!("int 0..{top}"));
+    let middle = top / 2;
+    format!(
+        "features R {{ optional {{ F }} }}
+        entity E {{ gate g; message M0(x: {of}), M1(x: {of}); var a: {of} = {middle}; var b: {of} = {middle};\n{states} }}"
+    )
+}
+
+/// A range of 15 leaves room for any order of the values on a path of at most seven steps.
+#[test]
+fn solved_paths_are_those_of_a_whole_graph() {
+    let (folder, mut paths) = (Folder::new(), 0);
+    for seed in 0..60 {
+        let [narrow, wide] = [14, 4_000_000].map(|top| {
+            folder.write("a.spl", keeper(&mut fastrand::Rng::with_seed(seed), top));
+            let suite = folder.run("build a.spl --cover interaction_paths --max-steps 7 --json").ends_with(0).json();
+            let covered = list(&suite["goals"]).iter().filter(|goal| goal["outcome"] == "covered");
+            covered.map(|goal| goal["goal"].to_string()).sorted().collect_vec()
+        });
+        assert_eq!(narrow, wide, "{}", folder.read("a.spl"));
+        paths += wide.len();
+    }
+    assert!(paths > 40, "{paths}");
+}

@@ -80,3 +80,11 @@ fn results_so_far_survive_a_signal() {
         assert_gone(&folder);
     }
 }
+
+#[test]
+fn an_adapter_has_its_own_time_to_start() {
+    let folder = folder(THREE).with("a.sh", format!("sleep 2\n{}", script("")));
+    folder.run("run spec.spl --timeout 1s -- sh a.sh").ends_with(0);
+    let late = folder.run("run spec.spl --timeout 10ms --start-timeout 20ms -- sh a.sh").ends_with(5);
+    assert!(late.stdout.contains("within 20ms") && late.stdout.contains("--start-timeout"), "{late}");
+}

@@ -22,3 +22,13 @@ fn a_fault_that_shows_only_after_many_steps_ends_the_soak() {
     assert_eq!(each(&run, "/verdict").last().unwrap(), "fail");
     assert_eq!(run.json()["results"].as_array().unwrap().last().unwrap()["steps"], 41);
 }
+
+#[test]
+fn walks_through_an_activity_have_values_that_take_them() {
+    let spec = "activity Count { var n: int 0..9 = 0; action Add(x: int 0..99) / sum(n + x) { n := n + 1; } action Stop; decision D;
+      initial -> Add -> D; D -> Add when x > 50 && n < 5; D -> Stop else; Stop -> final; }";
+    let folder = folder(spec).with("wrong.spl", spec.replace("n < 5", "n < 3"));
+    let run = folder.run("run spec.spl --soak 300ms --json -- ./splc simulate spec.spl").ends_with(0);
+    assert!(each(&run, "/verdict").len() > 1);
+    folder.run("run spec.spl --soak 1h --no-shrink -- ./splc simulate wrong.spl").ends_with(4);
+}

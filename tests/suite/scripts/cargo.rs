@@ -73,6 +73,8 @@ fn generated_tests_pass_on_a_right_system_and_fail_on_each_fault() {
         .with("templates/odd.spl", ODD)
         .with("templates/echo.spl", ECHO)
         .with("systems.rs", include_str!("systems.rs"));
+    let waits = "suite Waits for Door { cover = cancellations; }";
+    folder.write("templates/machine.spl", folder.read("templates/machine.spl") + waits);
     for (spec, system) in [
         ("machine", "Door"),
         ("net", "App"),
@@ -96,6 +98,7 @@ fn generated_tests_pass_on_a_right_system_and_fail_on_each_fault() {
         ("no beep", "expected beep, but got no output"),
         ("early", "expected Hold to expire after 200ms to 400ms, but it took 199ms"),
         ("late", "but it took 401ms"),
+        ("left running", "expected no output, since Hold is cancelled, but got beep"),
         ("stuck", "close was refused"),
         ("chatty", "expected no more output, but got creak"),
         ("no cache", "fail: expected page(\"Cached\"), but saw Empty"),

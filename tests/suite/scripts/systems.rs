@@ -37,6 +37,10 @@ impl machine::System for Door {
         machine::Reply::Taken(output.into_iter().map(machine::Message::new).collect())
     }
 
+    fn wait_out(&mut self, _: &machine::Timer) -> Vec<machine::Message> {
+        Vec::from_iter(fault("left running").then(|| machine::Message::new("beep")))
+    }
+
     fn expire(&mut self, timer: &machine::Timer) -> Vec<machine::Message> {
         assert_eq!((timer.name, timer.min_ms, timer.max_ms), ("Hold", 200.0, 400.0));
         self.clock += std::time::Duration::from_millis(if fault("early") { 199 } else { 400 + u64::from(fault("late")) });

@@ -131,3 +131,11 @@ fn a_result_sent_to_standard_output_keeps_the_rest_of_a_log() {
     let log = folder.read("log");
     assert!(log.starts_with("first\n") && log.contains("<html") && log.ends_with("last\n"), "{log}");
 }
+
+#[test]
+fn a_link_to_a_missing_file_stays_a_link() {
+    let folder = folder(SPEC);
+    std::os::unix::fs::symlink("target.d", folder.path("link.d")).unwrap();
+    folder.run("build spec.spl --depfile link.d --depfile-target stamp").ends_with(0);
+    assert!(folder.path("link.d").is_symlink() && folder.read("target.d").contains("spec.spl"));
+}
