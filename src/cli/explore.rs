@@ -8,7 +8,6 @@ use itertools::Itertools;
 use super::progress::Progress;
 use super::{Input, Outcome, Status, console};
 use crate::driver::{Compiler, Disk};
-use crate::explore::Exploration;
 use crate::generate::{Census, Obstacle, Total};
 use crate::syntax::Quoted;
 
@@ -77,13 +76,12 @@ fn write_text(census: &Census, out: &mut dyn Write) -> io::Result<()> {
 
 fn shortfall(census: &Census, memory: u32) -> String {
     match census.net.as_ref().and_then(|net| net.stopped_by.as_ref()) {
-        None if census.sampled.is_empty() => "there are more states than `--effort` allows".into(),
         None => {
-            let inputs = census.sampled.iter().map(|name| Quoted(name)).format(", ");
-            format!(
-                "a few values stand for all those of {inputs}; each unit of `--effort` tries {} more in full",
-                Exploration::MOST_LISTED
-            )
+            let inputs = census.sampled.iter().map(|name| Quoted(name)).join(", ");
+            let values = (!inputs.is_empty()).then(|| format!("a few values stand for all those of {inputs}"));
+            let states =
+                "there are more states than `--effort` allows, so only those on a way to each transition count";
+            values.into_iter().chain((!census.has_every_step).then(|| states.to_owned())).join("; ")
         }
         Some(Obstacle::Effort) => "counting the rest takes more than `--effort` allows, or was interrupted".into(),
         Some(Obstacle::Memory) => format!("the rest does not fit in {memory} MiB; `--memory` raises that"),

@@ -9,7 +9,7 @@ use crate::check::unknown;
 use crate::emit::Spelled;
 use crate::source::{Code, Diagnostic, Span};
 use crate::suite::results::Results;
-use crate::suite::{Diff, Report, Requirements, Suite, read_results, read_suites};
+use crate::suite::{Diff, Report, Requirements, Suite, edition, read_results, read_suites};
 use crate::syntax::ast::Name;
 
 impl Compiler<'_> {
@@ -76,6 +76,15 @@ impl Compiler<'_> {
             let name = Name::new(other.clone(), Span::new(file, at.map_or(0..0, |at| at..at + other.len())));
             self.diagnostics.push(unknown("model", &name, known()).note("these results come from another spec"));
             return None;
+        }
+        for model in project.models.values() {
+            let mut editions = runs.iter().filter_map(|run| run.models.get(&model.name)).unique();
+            if editions.any(|tested| *tested != edition(model, &self.sources)) {
+                let message = format!("`{}` has changed since the run in `{}`", model.name, path.display());
+                let warning =
+                    Diagnostic::new(Code::StaleResults, message).label(model.span, "another version was tested");
+                self.diagnostics.push(warning.help("run the tests again"));
+            }
         }
         Some(runs.into_iter().map(|run| (path.display().to_string(), run)).collect())
     }

@@ -169,7 +169,10 @@ impl<'a> Arguments<'a> {
         });
         self.questions += answers.len() * questions.len();
         self.is_exact &= is_every_product && answers.iter().all(|&(open, _)| open == 0);
-        lists.into_iter().unique().collect()
+        let fills = if let DataChoice::Count(count @ 2..) = self.data { count } else { 0 };
+        let refilled = itertools::iproduct!(&lists, 1..=u128::from(fills))
+            .map(|(list, fill)| types.iter().zip(list).map(|(of, value)| of.refilled(value, fill)).collect());
+        lists.iter().cloned().chain(refilled).unique().collect()
     }
 
     /// Each question is a list of terms, of which the first that can be true counts.

@@ -11,7 +11,7 @@ pub enum Refusals {
     Omitted,
     /// Those that a node takes in other products, or with other values.
     Included,
-    /// Also those that it never takes.
+    /// Also those that it never takes, and the timeouts where no timer runs.
     Unspecified,
 }
 
@@ -87,12 +87,8 @@ impl<'a> Exploration<'a> {
 
     /// The timeouts of the timers that a test may wait out once they are cancelled.
     pub(super) fn waits(&self, model: &Model) -> Vec<ActionId> {
-        let refused = || self.scripts.iter().flat_map(|test| &test.steps).filter(|step| step.refused);
-        let is_wanted = |&action: &ActionId| {
-            self.wants(Criterion::Cancellations)
-                || refused().any(|it| it.input.as_ref() == Some(&model.actions[action]))
-        };
-        model.actions.keys().filter(|&it| matches!(model.sources[it], Source::Timer(_))).filter(is_wanted).collect()
+        let is_wanted = self.refusals == Refusals::Unspecified || self.wants(Criterion::Cancellations);
+        model.actions.keys().filter(|&it| is_wanted && matches!(model.sources[it], Source::Timer(_))).collect()
     }
 
     pub(super) fn max_steps(&self) -> Option<u32> {

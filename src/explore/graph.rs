@@ -93,6 +93,11 @@ impl Edge {
             .filter_map(|it| if let Source::Timer(id) = model.sources[it] { Some(id) } else { None })
     }
 
+    /// Whether it waits out a cancelled timer.
+    pub fn is_wait(&self, model: &Model) -> bool {
+        self.is_refusal() && self.timers(model).next().is_some()
+    }
+
     /// The arguments of its input (0), or of an output (from 1).
     pub fn arguments(&self, message: usize) -> &[Value] {
         self.values.as_ref().and_then(|values| values.arguments.get(message)).map_or(&[], Vec::as_slice)

@@ -15,7 +15,7 @@ use super::reach::{Regions, Search, Survey};
 use super::{Effort, NetCensus};
 use crate::explore::{
     EdgeId, Exploration, Firings, Game, Graph, KindSet, Kinds, Lists, NodeId, Packed, Purpose, firings_by_kind,
-    wide_inputs,
+    rules_by_place, wide_inputs,
 };
 use crate::goals::{Course, Goals, Inclusion, Limits, Scope};
 use crate::ir::Model;
@@ -35,6 +35,9 @@ pub struct Census {
     /// The inputs that have such a parameter.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sampled: Vec<SmolStr>,
+    /// Whether those are all that it lacks.
+    #[serde(skip)]
+    pub has_every_step: bool,
     /// The least and the greatest value of each number that is a variable, or of each place's tokens.
     pub bounds: BTreeMap<SmolStr, [serde_json::Value; 2]>,
     #[serde(flatten)]
@@ -71,10 +74,14 @@ pub fn census(
     if let Some(game) = Game::of(model) {
         return net_census(game, exploration, effort, conditions);
     }
-    let StateSpace { graph, nodes, edges, is_complete, .. } = StateSpace::new(model, exploration, effort, conditions)?;
+    let StateSpace { graph, nodes, edges, is_complete, has_every_step } =
+        StateSpace::new(model, exploration, effort, conditions)?;
     let edges = edges.iter().map(|&edge| &graph.edges[edge]).collect_vec();
     let left: FxHashSet<NodeId> = edges.iter().map(|edge| edge.from).collect();
     let is_end = |&node: &NodeId| graph.runs.is_some() && graph.nodes[node].is_final;
+    // A state without an edge may be only where the search has stopped.
+    let rules = rules_by_place(model);
+    let is_stuck = |&node: &NodeId| has_every_step || graph.nodes[node].tokens.iter().all(|&it| rules[it].is_empty());
     let range = |variable: usize| {
         let values = nodes.iter().filter_map(|node| graph.states.get(node.index())?.values[variable].as_ref());
         let ends = values.minmax().into_option().filter(|ends| matches!(ends, (Value::Int(_), Value::Int(_))));
@@ -90,8 +97,9 @@ pub fn census(
             .unique_by(|edge| (edge.from, edge.to, &edge.rules, edge.arguments(0), edge.exchange().map(|it| &it.tree)))
             .count()
             .into(),
-        dead_ends: nodes.iter().filter(|node| !left.contains(node) && !is_end(node)).count().into(),
+        dead_ends: nodes.iter().filter(|node| !left.contains(node) && !is_end(node) && is_stuck(node)).count().into(),
         complete: is_complete,
+        has_every_step,
         sampled: wide_inputs(model, exploration)
             .into_iter()
             .filter(|_| !is_complete)
@@ -232,6 +240,7 @@ fn net_census(
         dead_ends: fired.iter().filter(|(packed, rules)| rules.is_empty() && is_stuck(packed)).count().into(),
         complete,
         sampled: Vec::new(),
+        has_every_step: complete,
         bounds: bounds.map(|(place, range)| (place.name.clone(), range.map(Into::into))).collect(),
     })
 }

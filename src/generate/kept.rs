@@ -84,10 +84,9 @@ impl<'a> Keeper<'a> {
             Some(Ok(path)) => return Ok(path),
             other => other.and_then(Result::err),
         };
-        let able = matcher.condition(&test.steps, self.conditions, &mut self.configurator).map_err(|mismatch| {
-            let input = test.steps.get(mismatch.step).and_then(|step| step.input.as_deref()).unwrap_or("_");
-            format!("no product of this suite can take its step {}, `{input}`", mismatch.step + 1)
-        })?;
+        let able = matcher
+            .condition(&test.steps, self.conditions, &mut self.configurator)
+            .map_err(|mismatch| format!("no product of this suite {}", matcher.explain(&mismatch, &test.steps)))?;
         for path in self.paths_in(test, able) {
             match self.whole(path) {
                 Ok(path) => return Ok(path),

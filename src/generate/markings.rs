@@ -54,6 +54,7 @@ pub fn census_of_markings(
         model: model.name.clone(),
         complete: stopped_by.is_none(),
         sampled: Vec::new(),
+        has_every_step: stopped_by.is_none(),
         bounds: tokens.initial.keys().map(|place| (name(place), count.bounds[place].map(Into::into))).collect(),
         net: Some(NetCensus {
             never_enabled: idle.map(|(&rule, _)| model.rules[rule].name.clone()).collect(),

@@ -146,9 +146,8 @@ impl<'a> Runner<'a> {
                 (valid(test, show(self.conditions, simple, self.job.features).into()), condition)
             }
             Err(mismatch) => {
-                let input = test.steps.get(mismatch.step).and_then(|step| step.input.as_deref()).unwrap_or("_");
                 let which = if self.within == Condition::TRUE { "" } else { " that is measured" };
-                let reason = format!("no product{which} can take its step {}, `{input}`", mismatch.step + 1);
+                let reason = format!("no product{which} {}", self.matcher.explain(&mismatch, &test.steps));
                 (
                     MeasuredTest { valid: false, reason: Some(reason.into()), ..valid(test, "false".into()) },
                     Condition::FALSE,

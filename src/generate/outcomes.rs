@@ -53,19 +53,31 @@ impl Outcomes<'_> {
         });
         let (course, survey) =
             unrestricted.as_ref().map_or((self.course, &self.survey), |(course, survey)| (course, survey));
-        let ruled_out = format_smolstr!("no test that {} can reach it", allowed_by(&restrictions));
+        let reasons = ["can reach it", "has it before its first return"]
+            .map(|end| format_smolstr!("no test that {} {end}", allowed_by(&restrictions)));
+        let ruled_out = |goal: GoalId| reasons[usize::from(self.goals.list[goal].is_on_tracks())].clone();
         let no_room = format_smolstr!("it does not fit into what {}", allowed_by(&self.caps()));
-        let dead = (!self.goals.graph.is_whole && self.goals.list.keys().any(is_missed)).then(|| {
+        let is_partial = !self.goals.graph.is_whole;
+        let is_coarse = self.goals.clock.is_some_and(|clock| clock.is_coarse);
+        let dead = ((is_partial || is_coarse) && self.goals.list.keys().any(is_missed)).then(|| {
             let allowed = (&self.scope.avoiding_only(), self.job.settings.within, self.products);
             let anywhere = Dead::new(self.job, self.goals.graph, conditions);
             [anywhere, Dead::among(self.job, self.goals.graph, allowed, conditions)]
         });
         let mut outcome = |goal: GoalId| match (covering(goal), survey.refuted.get(&goal)) {
             (Some(test), _) => Outcome::Covered { test },
+            _ if let Some(reason) = self.unfollowed(goal, is_missed(goal), dead.as_ref()) => {
+                Outcome::Undecided { reason }
+            }
             _ if !is_missed(goal) => Outcome::Excluded { reason: no_room.clone() },
-            _ if let Some(dead) = &dead => self.beyond_graph(goal, dead, &ruled_out),
+            _ if let Some(dead) = dead.as_ref().filter(|_| is_partial) => {
+                self.beyond_graph(goal, dead, ruled_out(goal))
+            }
+            (_, Some(None)) if matches!(self.goals.list[goal], Goal::Cancellation(..)) => Outcome::Infeasible {
+                reason: "no test can take it while the timer runs, and then wait without starting that again".into(),
+            },
             (_, Some(proof)) => Outcome::Infeasible { reason: self.explain(proof.as_ref(), course, conditions) },
-            _ if self.survey.refuted.contains_key(&goal) => Outcome::Excluded { reason: ruled_out.clone() },
+            _ if self.survey.refuted.contains_key(&goal) => Outcome::Excluded { reason: ruled_out(goal) },
             _ => Outcome::Undecided { reason: "the search ended first; a higher `effort` would go on".into() },
         };
         let listed = self.goals.list.iter().filter_map(|(id, goal)| {
@@ -77,13 +89,26 @@ impl Outcomes<'_> {
             .collect()
     }
 
+    /// Why the course proves nothing about a cancellation that no test covers, if it does not.
+    fn unfollowed(&self, goal: GoalId, is_missed: bool, dead: Option<&[Dead; 2]>) -> Option<SmolStr> {
+        let (Goal::Cancellation(rule, _), clock) = (self.goals.list[goal], self.goals.clock?) else { return None };
+        if !is_missed {
+            return (clock.has_overlaps || clock.is_coarse)
+                .then(|| "no room was found for it, but a test might wait out several timers at once".into());
+        }
+        let is_open = clock.is_coarse && dead.is_none_or(|dead| dead.iter().all(|dead| !dead.has_rule(rule)));
+        is_open.then(|| {
+            "waits for much shorter timers were not counted in full; a higher `effort` counts more finely".into()
+        })
+    }
+
     /// What is missing from a graph that is not whole may yet be in the model, unless it is dead there.
-    fn beyond_graph(&self, goal: GoalId, [anywhere, allowed]: &[Dead; 2], ruled_out: &SmolStr) -> Outcome {
+    fn beyond_graph(&self, goal: GoalId, [anywhere, allowed]: &[Dead; 2], ruled_out: SmolStr) -> Outcome {
         let (goals, rules) = (self.goals, self.goals.rules_on(goal));
         let is_in =
             |dead: &Dead| dead.rules_out(goals.list[goal], goals.model) || rules.iter().any(|&it| dead.has_rule(it));
         let has_all_tests = goals.graph.has_all_allowed
-            || (matches!(goals.list[goal], Goal::Track(..) | Goal::Subpath(_))
+            || (goals.list[goal].is_on_tracks()
                 && goals.graph.sequences.is_some()
                 && goals.graph.nodes[Graph::initial()].is_final
                 && self.scope.goes_by_rules()
@@ -91,7 +116,7 @@ impl Outcomes<'_> {
         if is_in(anywhere) {
             Outcome::Infeasible { reason: "no product can get there, whatever its data".into() }
         } else if is_in(allowed) || (has_all_tests && self.survey.refuted.contains_key(&goal)) {
-            Outcome::Excluded { reason: ruled_out.clone() }
+            Outcome::Excluded { reason: ruled_out }
         } else {
             let reason = "the model has too many states to try them all, and no way there was found; a higher `effort` searches further";
             Outcome::Undecided { reason: reason.into() }

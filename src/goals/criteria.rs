@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::goal::GoalIds;
 use super::paths::{Listing, Paths, Shortfall};
-use super::{Goal, GoalId, Goals, Scope, Tracks};
+use super::{Clock, Goal, GoalId, Goals, Scope, Tracks};
 use crate::check::Criterion;
 use crate::explore::{Graph, Landmark, Lists, cancellations};
 use crate::ir::{ActionId, Model, PlaceId, Rule, RuleId, Source};
@@ -53,7 +53,21 @@ impl<'a> Goals<'a> {
         }
         let (criteria, of_tests) = (criteria.to_vec(), of_tests.collect());
         let (round_trips, prefixes_count) = (scope.round_trips, !model.restricts_endings());
-        Ok(Self { model, graph, list, ids, criteria, paths, tracks, of_tests, shortfalls, round_trips, prefixes_count })
+        let clock = Clock::new(list.values(), model, graph, effort);
+        Ok(Self {
+            model,
+            graph,
+            list,
+            clock,
+            ids,
+            criteria,
+            paths,
+            tracks,
+            of_tests,
+            shortfalls,
+            round_trips,
+            prefixes_count,
+        })
     }
 }
 
@@ -158,7 +172,7 @@ fn taken<'a>(model: &'a Model, is_taken: &'a dyn Fn(RuleId) -> bool) -> impl Ite
 }
 
 fn refusals(model: &Model, graph: &Graph, is_taken: &dyn Fn(RuleId) -> bool) -> Vec<Goal> {
-    let refused = graph.edges.values().filter(|edge| edge.is_refusal() && edge.timers(model).next().is_none());
+    let refused = graph.edges.values().filter(|edge| edge.is_refusal() && !edge.is_wait(model));
     let refused: FxHashSet<_> =
         refused.flat_map(|edge| iproduct!(graph.nodes[edge.from].tokens.iter().copied(), edge.input)).collect();
     let is_guarded =

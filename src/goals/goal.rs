@@ -5,6 +5,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::Clock;
 use super::paths::{PathId, Paths, Shortfall};
 use super::tracks::{SubpathId, TrackId, Tracks};
 use crate::check::Criterion;
@@ -35,6 +36,10 @@ pub enum Goal {
 }
 
 impl Goal {
+    pub fn is_on_tracks(self) -> bool {
+        matches!(self, Self::Track(..) | Self::Subpath(_))
+    }
+
     pub fn criterion(self) -> Option<Criterion> {
         Some(match self {
             Self::State(_) => Criterion::States,
@@ -89,6 +94,7 @@ pub struct Goals<'a> {
     pub model: &'a Model,
     pub graph: &'a Graph,
     pub list: PrimaryMap<GoalId, Goal>,
+    pub clock: Option<Clock>,
     pub(super) ids: GoalIds,
     pub(super) criteria: Vec<Criterion>,
     pub(super) paths: Option<Paths>,
@@ -114,6 +120,7 @@ impl<'a> Goals<'a> {
             list,
             ids,
             criteria,
+            clock: None,
             paths: None,
             tracks: None,
             of_tests: Vec::new(),

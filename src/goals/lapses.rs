@@ -8,45 +8,68 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::{Goal, GoalId, Goals};
-use crate::check::Criterion;
-use crate::explore::{Edge, EdgeId};
-use crate::ir::{RuleId, TimerId};
-
-/// Time is counted in so many parts of the timer's longest, which bounds what a course must tell apart.
-const PARTS: u64 = 16;
+use crate::explore::{Edge, EdgeId, Graph};
+use crate::ir::{Model, RuleId, TimerId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Lapse {
     rule: RuleId,
     timer: TimerId,
-    /// In parts, and never 0.
-    left: u8,
+    /// In ticks, and never 0.
+    left: u32,
+}
+
+/// How finely a suite's lapses are timed.
+#[derive(Clone, Copy, Debug)]
+pub struct Clock {
+    /// In microseconds.
+    tick: u64,
+    /// Whether waits are rounded down to ticks, so that a goal may be possible although the course has no way to it.
+    pub is_coarse: bool,
+    /// Whether a test may have several lapses under way at once. A course follows only one of them.
+    pub has_overlaps: bool,
+}
+
+impl Clock {
+    /// `None` if no goal is a cancellation. Each tick that a timer may have left multiplies the course, so they are few on a large graph.
+    pub(super) fn new<'g>(
+        goals: impl Iterator<Item = &'g Goal>,
+        model: &Model,
+        graph: &Graph,
+        effort: u32,
+    ) -> Option<Self> {
+        const MOST_LEGS: u64 = 2_000_000;
+        const FEWEST_TICKS: u64 = 16;
+        let timers =
+            goals.filter_map(|goal| if let &Goal::Cancellation(_, it) = goal { Some(it) } else { None }).collect_vec();
+        let longest = timers.iter().map(|&timer| model.timers[timer].max).max()?;
+        let ticks =
+            (MOST_LEGS * u64::from(effort) / (timers.len() * graph.edges.len()).max(1) as u64).max(FEWEST_TICKS);
+        let exact = model.timers.values().flat_map(|timer| [timer.min, timer.max]).fold(0, num_integer::gcd).max(1);
+        let tick = exact.max(longest.div_ceil(ticks.min(u32::MAX.into())));
+        Some(Self { tick, is_coarse: tick > exact && model.timers.len() > 1, has_overlaps: !timers.iter().all_equal() })
+    }
 }
 
 impl Goals<'_> {
     /// The lapses that are under way after an edge, the new ones first. Those that it completes are added to `met`.
     pub(super) fn lapses(&self, before: &[Lapse], edge: &Edge, met: &mut Vec<GoalId>) -> SmallVec<[Lapse; 2]> {
-        if !self.has(Criterion::Cancellations) || !self.graph.is_unfolded() {
-            return SmallVec::new();
-        }
+        let Some(Clock { tick, .. }) = self.clock.filter(|_| self.graph.is_unfolded()) else { return SmallVec::new() };
         let (model, expired) = (self.model, edge.timers(self.model).collect_vec());
         let [from, to] = [edge.from, edge.to].map(|node| &self.graph.states[node.index()].timers);
         let passed = expired.iter().filter_map(|timer| from[timer.index()]).map(|it| it.min).max().unwrap_or(0);
         let is_started = |timer: TimerId| edge.values.as_ref().is_some_and(|values| values.starts.contains(&timer));
-        let part = |timer: TimerId| model.timers[timer].max.max(1);
         let cancelled = edge.rules.iter().flat_map(|&id| model.cancelled_by(&model.rules[id]).map(move |it| (id, it)));
         let begun = cancelled.unique_by(|&(_, timer)| timer).filter_map(|(rule, timer)| {
             let is_stopped = to[timer.index()].is_none() && !expired.contains(&timer) && !is_started(timer);
-            let window = from[timer.index()].filter(|_| is_stopped)?;
-            let left = (window.max.saturating_sub(passed).saturating_mul(PARTS)).div_ceil(part(timer)).clamp(1, PARTS);
-            self.id(Goal::Cancellation(rule, timer)).map(|_| Lapse { rule, timer, left: left as u8 })
+            let left = from[timer.index()].filter(|_| is_stopped)?.max.saturating_sub(passed).div_ceil(tick).max(1);
+            self.id(Goal::Cancellation(rule, timer)).map(|_| Lapse { rule, timer, left: left as u32 })
         });
         let mut lapses: SmallVec<_> = begun.collect();
         for &Lapse { rule, timer, left } in before.iter().filter(|lapse| !is_started(lapse.timer)) {
-            let gone = if expired.contains(&timer) { PARTS } else { passed.saturating_mul(PARTS) / part(timer) };
-            match u64::from(left).saturating_sub(gone) {
+            match u64::from(left).saturating_sub(if expired.contains(&timer) { u64::MAX } else { passed / tick }) {
                 0 => met.extend(self.id(Goal::Cancellation(rule, timer))),
-                left => lapses.push(Lapse { rule, timer, left: left as u8 }),
+                left => lapses.push(Lapse { rule, timer, left: left as u32 }),
             }
         }
         lapses
@@ -59,12 +82,5 @@ impl Goals<'_> {
 
     pub(super) fn cancellations_on(&self, path: &[EdgeId], met: &mut Vec<GoalId>) {
         path.iter().fold(SmallVec::new(), |lapses, &edge| self.lapses(&lapses, &self.graph.edges[edge], met));
-    }
-
-    /// Whether a test may have several lapses under way at once. A course follows only one of them.
-    pub fn have_overlapping_lapses(&self) -> bool {
-        let timers =
-            self.list.values().filter_map(|it| if let Goal::Cancellation(_, id) = it { Some(id) } else { None });
-        !timers.into_iter().all_equal()
     }
 }

@@ -16,6 +16,7 @@ pub use counters::Counters;
 pub use course::{Course, Leg, LegId, Move, Side, Spot};
 pub use criteria::Inclusion;
 pub use goal::{Goal, GoalId, Goals};
+pub use lapses::Clock;
 pub use paths::{Listing, Shortfall};
 pub use scope::{Limits, Scope};
 pub use traces::Traces;

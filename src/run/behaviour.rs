@@ -263,10 +263,17 @@ impl<'a> Behaviour<'a> {
         steps.iter().try_fold(vec![self.initial()], advance).is_some()
     }
 
-    /// Where a step is written: its transition or, for a refusal, its state.
-    pub(super) fn span_of(&self, step: &Step) -> Option<Span> {
-        let model = self.subject.model;
-        let rule = model.rules.values().find(|rule| Some(&rule.name) == step.via.as_ref() && step.node.is_none());
+    /// Where the last step is written: its transition, the state of a refusal, or what cancelled the timer of a wait.
+    pub(super) fn span_of(&self, steps: &[Arc<Step>]) -> Option<Span> {
+        let (model, step) = (self.subject.model, steps.last()?);
+        let named = |name: &SmolStr| model.rules.values().find(|rule| rule.name == *name);
+        let rule = match step.waited_out().and_then(|wait| model.timer_named(&wait.timer)) {
+            Some(timer) => {
+                let taken = steps.iter().rev().flat_map(|step| step.via.iter().chain(&step.also));
+                taken.filter_map(named).find(|rule| model.cancelled_by(rule).any(|it| it == timer))
+            }
+            None => step.via.as_ref().filter(|_| step.node.is_none()).and_then(named),
+        };
         let place = step.node.as_ref().unwrap_or(&step.from);
         rule.map(|rule| rule.span)
             .or_else(|| model.places.values().find(|it| it.name == *place).map(|place| place.span))

@@ -18,7 +18,7 @@ use super::results::{Location, Problem, Results, Summary, TestResult, Verdict};
 use super::shrink::Shrinker;
 use super::timing::Timing;
 use crate::source::Sources;
-use crate::suite::{Product, Step, Suite, Test};
+use crate::suite::{Product, Step, Suite, Test, edition};
 
 /// A system that fails more often than this has a fault that is easy to see.
 const MOST_SHRUNK: usize = 10;
@@ -131,7 +131,9 @@ impl Campaign<'_> {
         // A soak test that is interrupted has not run for its time.
         let planned = planned.unwrap_or(results.len() + usize::from((self.is_interrupted)()));
         let summary = Summary::of(&results, planned, started.elapsed().as_secs_f64());
-        Results { summary, products: products.cloned().collect(), results }
+        let models = self.batches.iter().map(|batch| batch.behaviour.subject.model).unique_by(|model| &model.name);
+        let models = models.map(|model| (model.name.clone(), edition(model, self.sources))).collect();
+        Results { summary, products: products.cloned().collect(), results, models }
     }
 }
 
@@ -164,7 +166,7 @@ impl Worker<'_> {
             Shrinker::new(&batch.behaviour, failure, until, campaign.is_interrupted, fails).shrink()
         });
         let locate = |problem: Problem| {
-            let span = problem.steps.last().and_then(|step| batch.behaviour.span_of(step));
+            let span = batch.behaviour.span_of(&problem.steps);
             Box::new(Problem { location: span.map(|span| locate(span, campaign.sources)), ..problem })
         };
         Some(TestResult {

@@ -165,6 +165,10 @@ impl<'a, 'b> Execution<'a, 'b> {
                 self.await_outputs(step, from + self.timing.timeout)?;
             }
         }
+        if step.waited_out().is_some() && self.is_entity() {
+            let until = self.quiet_until.take();
+            self.stray(until)?.map_or(Ok(()), |it| Err(Stop::Deviation(excerpt(&it.to_string()), Ending::Open)))?;
+        }
         self.timers.extend(step.starts.iter().map(|timer| (timer.clone(), self.now)));
         Ok(())
     }

@@ -88,6 +88,7 @@ codes! {
     TokensPileUp = "W028",
     MalformedLog = "W035",
     CrowdedLog = "W036",
+    StaleResults = "W037",
 }
 
 impl Code {

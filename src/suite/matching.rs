@@ -54,6 +54,18 @@ impl Matcher<'_> {
             && (1..step.values.len()).all(|message| agrees(edge, step, message))
     }
 
+    /// What no product can do, to follow "no product".
+    pub fn explain(&self, mismatch: &Mismatch, steps: &[WrittenStep]) -> String {
+        let (number, step) = (mismatch.step + 1, steps.get(mismatch.step));
+        let edges =
+            || mismatch.places.iter().flat_map(|&(node, _)| &self.graph.leaving[node]).map(|&it| &self.graph.edges[it]);
+        let has_other_answer = step.is_some_and(|step| {
+            edges().any(|edge| self.has_input(edge, step)) && !edges().any(|edge| self.matches(edge, step))
+        });
+        let input = step.and_then(|step| step.input.as_deref()).unwrap_or("_");
+        format!("{} its step {number}, `{input}`", if has_other_answer { "gives the outputs of" } else { "can take" })
+    }
+
     /// The union over every matching path, unless it is proved that none of the configurator's products satisfies it.
     pub fn condition(
         &self,

@@ -38,7 +38,7 @@ pub(crate) use exchange::Gated;
 pub(crate) use format::{Args, FORMAT};
 pub(crate) use list::{Packed, StepId};
 pub(crate) use matching::Matcher;
-pub(crate) use naming::{ProductNames, name_tests};
+pub(crate) use naming::{ProductNames, edition, name_tests};
 pub(crate) use net::firing;
 pub(crate) use replay::Replay;
 pub(crate) use report::{Cell, Judged, Report, Standing};

@@ -9,7 +9,9 @@ use rustc_hash::FxHashSet;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::{Product, Test};
+use crate::ir::Model;
 use crate::logic::{Assignment, FeatureModel, Propagator, Var};
+use crate::source::Sources;
 
 /// Names the tests that have no name yet.
 pub fn name_tests(tests: &mut [Test]) {
@@ -90,6 +92,12 @@ impl Product {
     pub(crate) fn of(name: SmolStr, product: &Assignment, features: &FeatureModel) -> Self {
         Self { name, features: features.names_in(product).cloned().collect(), ..Self::default() }
     }
+}
+
+/// What changes with the files that a model is written in, but not with their blanks and line ends.
+pub(crate) fn edition(model: &Model, sources: &Sources) -> SmolStr {
+    let files = model.rules.values().map(|rule| rule.span.file).chain([model.span.file]).dedup().unique();
+    format_smolstr!("{:016x}", digest(files.flat_map(|file| sources[file].text.split_whitespace())))
 }
 
 /// The first two words, as an identifier.

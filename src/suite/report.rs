@@ -97,7 +97,7 @@ impl Report {
     pub fn of(runs: Vec<(String, Results)>) -> Self {
         let (mut report, mut products) = (Self::default(), Products::default());
         let mut tests = IndexMap::<_, Vec<TestResult>>::new();
-        for (file, Results { summary, products: listed, results }) in runs {
+        for (file, Results { summary, products: listed, results, .. }) in runs {
             let mut names: IndexMap<_, _> = listed.into_iter().map(|it| (it.name.clone(), products.add(it))).collect();
             for result in results {
                 let unlisted = |name: &SmolStr| products.add(Product { name: name.clone(), ..Product::default() });

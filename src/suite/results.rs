@@ -1,5 +1,6 @@
 //! What a run found, as data. Its JSON form is `splc-results/1`.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -28,6 +29,9 @@ pub struct Results {
     pub summary: Summary,
     pub products: Vec<Product>,
     pub results: Vec<TestResult>,
+    /// For each model that was tested, a hash of the files that it is written in.
+    #[serde(default)]
+    pub models: BTreeMap<SmolStr, SmolStr>,
 }
 
 /// How many tests ended each way. A test counts once for each product.

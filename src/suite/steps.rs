@@ -74,7 +74,7 @@ impl<'a> Steps<'a> {
         let is_offered = |&place: &PlaceId| self.offered.get_or_init(|| offered(model)).contains(&(place, edge.input));
         match edge.exchange() {
             _ if !edge.is_refusal() || graph.net.is_some() => false,
-            _ if edge.timers(model).next().is_some() => true,
+            _ if edge.is_wait(model) => true,
             Some(_) => !is_refusal_seen(model, graph, edge),
             None => !graph.nodes[edge.from].tokens.iter().any(is_offered),
         }

@@ -168,3 +168,22 @@ fn wrong_files_are_refused_and_nothing_is_overwritten() {
     insta::assert_snapshot!(lines.map(first_lines).concat());
     assert_eq!((folder.read("page.html"), folder.read("run.json")), ("earlier".to_owned(), results));
 }
+
+#[test]
+fn a_report_warns_of_results_from_before_an_edit() {
+    let folder = crate::running::folder(DOOR);
+    let run = folder.run("run spec.spl --product Plain --json -- ./splc simulate spec.spl --product Plain");
+    folder.write("run.json", run.ends_with(0).stdout);
+    let warns = |spec: String| {
+        folder.write("spec.spl", spec);
+        folder.run("report spec.spl run.json --json").ends_with(0).stderr.contains("W037")
+    };
+    assert_eq!([DOOR.replace('\n', "\r\n"), DOOR.replace("bang", "thud")].map(warns), [false, true]);
+}
+
+#[test]
+fn a_dropped_test_says_if_only_its_outputs_have_changed() {
+    let folder = saved(DOOR, &DOOR.replace("creak", "squeak"));
+    let run = folder.run("build door.spl --extend old.json").ends_with(0);
+    assert!(run.stdout.contains("no product of this suite gives the outputs of its step"), "{run}");
+}

@@ -69,8 +69,12 @@ fn for_model(
         let products = bound.products.map(|bound| if are_given { bound } else { bound.min(least) });
         bound = LowerBound { products, ..LowerBound::default() };
     }
-    if goals.have_overlapping_lapses() {
-        (bound.tests, bound.steps) = (None, None);
+    match goals.clock {
+        Some(clock) if clock.is_coarse => bound = LowerBound::default(),
+        Some(clock) if clock.has_overlaps => {
+            bound = LowerBound { products: bound.products.filter(|_| !is_capped), ..LowerBound::default() }
+        }
+        _ => {}
     }
     if graph.net.is_some() {
         // A net fires one transition in a step, whatever its states are.

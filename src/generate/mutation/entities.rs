@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
 
-use super::change::Change;
+use super::change::{Change, statements};
 use super::player::{Player, Reaction, Reactions};
 use super::variants::plus;
 use crate::check::{Filler, TurnId};
@@ -83,6 +83,10 @@ impl Player for Conversing<'_> {
 
     fn at(&self, node: NodeId) -> Midway {
         (self.graph.states[node.index()].clone(), None)
+    }
+
+    fn omits_statement(&self) -> bool {
+        statements(&self.wrong.model.rules[self.id]).len() < statements(&self.right.model.rules[self.id]).len()
     }
 
     fn react(&self, state: &Midway, edge: Option<&Edge>, product: &mut impl Chooser) -> Reactions<Midway> {

@@ -71,9 +71,9 @@ impl<P: Player> Hunt<'_, '_, P> {
         let (mut room, mut seen, mut source) = (Self::MOST_STEPS, Seen::default(), None);
         self.stage.settled.take();
         for edge in edges {
-            // Other products get to another node, and a proof must follow those too.
+            // Other products get to another node, and must be followed too.
             let from = Some(self.stage.graph.edges[edge].from);
-            if std::mem::replace(&mut source, from) != from && !self.is_in_doubt {
+            if std::mem::replace(&mut source, from) != from {
                 seen.clear();
             }
             if let Some(found) = self.search(edge, trigger, &mut seen, &mut room) {

@@ -1,5 +1,6 @@
 //! The fate of each mutant of a model whose graph has all that a test says: a machine's, a net's or an entity's.
 
+use cranelift_entity::EntityRef;
 use itertools::Itertools;
 
 use super::change::{Change, Mutant};
@@ -86,6 +87,7 @@ impl<'a> Judge<'a> {
         let other_input = if let Change::Input(other) = mutant.change { Some(other) } else { rule.interaction.input };
         // A rule that loses its last check, or its first output, starts with something else.
         let is_narrow = mutant.change.is_narrow()
+            && !stage.fires_unseen.contains(mutant.rule.index())
             && (is_cued || !matches!(mutant.change, Change::Output(..) | Change::Assertion(_)));
         let is_near = |&edge: &EdgeId| {
             let Edge { input, ref rules, .. } = stage.graph.edges[edge];

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::change::statements;
 use super::player::{Player, Reaction, Reactions};
 use crate::explore::{Chooser, Edge, EveryChoice, Fault, Graph, NodeId, State, Step, Stepper, Stimulus};
 use crate::ir::{ActionId, Model, PlaceId, Rule, RuleId};
@@ -128,6 +129,10 @@ impl Player for Interpreted<'_> {
             Err(_) => Reaction { to: state.clone(), is_expected: false, is_silent: false },
         };
         stimuli.iter().flat_map(|stimulus| self.outcomes(state, stimulus, product)).map(reaction).collect()
+    }
+
+    fn omits_statement(&self) -> bool {
+        statements(&self.wrong.model.rules[self.id]).len() < statements(&self.right.model.rules[self.id]).len()
     }
 
     fn waits(&self, state: &State) -> bool {

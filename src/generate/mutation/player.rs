@@ -34,6 +34,11 @@ pub trait Player {
         true
     }
 
+    /// Whether its fault is a statement that is left out.
+    fn omits_statement(&self) -> bool {
+        false
+    }
+
     /// Whether it may do something here that is seen, and that no refusal in the right model's graph tells of.
     fn may_surprise(&self, _: &Self::State) -> bool {
         true
@@ -59,6 +64,10 @@ pub struct Stage<'a> {
     unseen: FixedBitSet,
     /// Those of them that do not wait for a timer.
     internal: FixedBitSet,
+    /// The rules on those. What they do wrong shows only on a later edge.
+    pub fires_unseen: FixedBitSet,
+    /// Edges that wait out a cancelled timer.
+    waits: FixedBitSet,
     /// Refusals for which silence is as good.
     pub unspecified: FixedBitSet,
     pub has_internal_steps: bool,
@@ -90,7 +99,13 @@ impl<'a> Stage<'a> {
         Self {
             graph,
             unseen: edges_where(&is_unseen),
+            fires_unseen: internal
+                .ones()
+                .flat_map(|it| &graph.edges[EdgeId::new(it)].rules)
+                .map(|it| it.index())
+                .collect(),
             internal,
+            waits: edges_where(&|edge| edge.is_wait(model)),
             unspecified: edges_where(&|edge| steps.is_unspecified(edge)),
             has_internal_steps,
             is_machine,
@@ -131,7 +146,8 @@ impl<'a> Stage<'a> {
         };
         for state in settled {
             let reactions = player.react(&state, Some(edge), product);
-            if reactions.is_empty() {
+            // A tester counts from the right model's start of the timer, and another start may not have run out by then.
+            if reactions.is_empty() || (self.waits.contains(id.index()) && !player.omits_statement()) {
                 offer(state, edge.is_refusal() || is_unseen);
             }
             for Reaction { to, is_expected, is_silent } in reactions {

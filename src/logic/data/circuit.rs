@@ -2,8 +2,9 @@
 //!
 //! A number is in two's complement, and each operation is as wide as its result needs, so nothing wraps. Terms can only
 //! compare sequences and take their length, so a sequence is just a length and an identity. Every real value has such a
-//! form, which makes "unsatisfiable" a proof; a solution is a proposal that the caller tries on the real terms.
+//! form, which makes "unsatisfiable" a proof; a solution counts only if there are real values for it.
 
+use itertools::Itertools;
 use smol_str::SmolStr;
 
 use super::{Arithmetic, Comparison, Leaf, Term, Type, Value};
@@ -123,27 +124,29 @@ impl Circuit {
         self.solver.solve(&goal.bits[..1])
     }
 
-    /// The value of a symbol of that type in a solution.
-    pub fn value(&self, symbol: &Symbol, of: &Type, solution: &Assignment) -> Value {
+    /// The value of a symbol of that type in a solution. `None` if a length has fewer values than the solution has identities.
+    pub fn value(&self, symbol: &Symbol, of: &Type, solution: &Assignment) -> Option<Value> {
         let number = |word: &[Lit]| {
             let sign = -i128::from(word.last().is_some_and(|&bit| solution.satisfies(bit)));
             word.iter().rev().fold(sign, |high, &bit| high.wrapping_shl(1) | i128::from(solution.satisfies(bit)))
         };
         let identity = number(&symbol.bits);
         match (of, self.texts.get(identity as usize)) {
-            (Type::Bool, _) => Value::Bool(solution.satisfies(symbol.bits[0])),
-            (Type::Int { .. } | Type::Duration, _) => Value::Int(identity),
-            (_, Some(text)) => Value::Text(text.clone()),
+            (Type::Bool, _) => Some(Value::Bool(solution.satisfies(symbol.bits[0]))),
+            (Type::Int { .. } | Type::Duration, _) => Some(Value::Int(identity)),
+            (_, Some(text)) => Some(Value::Text(text.clone())).filter(|value| of.admits(value)),
             (Type::Sequence { kind, .. }, None) => {
-                let length = number(&symbol.length) as usize / kind.width();
-                let fresh = (0..2 * self.texts.len() as u128 + 1)
-                    .map(|skip| kind.nth(length, identity as u128 - self.texts.len() as u128 + skip));
-                fresh
-                    .into_iter()
-                    .find(|value| !self.texts.iter().any(|text| *value == Value::Text(text.clone())))
-                    .unwrap_or_else(|| kind.nth(length, 0))
+                let length = number(&symbol.length);
+                let alike =
+                    self.unknown_texts.iter().filter(|it| number(&it.length) == length).map(|it| number(&it.bits));
+                let rank = alike.filter(|other| (self.texts.len() as i128..identity).contains(other)).unique().count();
+                let all =
+                    (1..=(rank + self.texts.len() + 1) as u128).map(|it| kind.nth(length as usize / kind.width(), it));
+                all.unique()
+                    .filter(|value| !self.texts.iter().any(|text| *value == Value::Text(text.clone())))
+                    .nth(rank)
             }
-            (Type::Enum { .. }, None) => of.nth(0),
+            (Type::Enum { .. }, None) => Some(of.nth(0)),
         }
     }
 

@@ -52,12 +52,12 @@ impl Unknown {
         }
     }
 
-    fn settle(&mut self, number: i128) {
+    /// A sequence gets the digits of `fill`, so that a system cannot pass by sending zeros, or another message's.
+    fn settle(&mut self, number: i128, fill: usize) {
         self.is_settled = true;
         self.value = match self.of {
-            _ if number == self.number() => return,
+            Type::Sequence { kind, .. } => kind.nth(number as usize, fill as u128),
             Type::Bool => Value::Bool(number == 1),
-            Type::Sequence { kind, .. } => kind.nth(number as usize, 0),
             _ => Value::Int(number),
         };
     }
@@ -243,7 +243,7 @@ impl Problem {
         let Ok(solution) = solved else { return self.ask_circuit(goal) };
         for (&part, &(value, _)) in parts.iter().zip(solution.iter().flatten()) {
             if let Kind::Unknown(index) = self.get(part).0 {
-                self.unknowns[index].settle(value);
+                self.unknowns[index].settle(value, index + 1);
             }
         }
         Some(solution.is_some())
@@ -251,8 +251,8 @@ impl Problem {
 
     /// For a problem without facts: values that make `goal` true, if there are any. They are plain ones, whatever was asked before.
     pub fn example(&mut self, goal: Part, unknowns: &[(Part, &Type)]) -> Result<Option<Vec<Value>>, TooHard> {
-        for unknown in &mut self.unknowns {
-            unknown.value = unknown.of.nth(0);
+        for (index, unknown) in self.unknowns.iter_mut().enumerate() {
+            unknown.value = unknown.of.refilled(&unknown.of.nth(0), index as u128 + 1);
         }
         self.allows(goal).ok_or(TooHard)?.then(|| self.solution(unknowns).ok_or(TooHard)).transpose()
     }
@@ -352,16 +352,16 @@ impl Problem {
         }
         facts.iter().for_each(|fact| circuit.require(&symbols[fact]));
         let answer = circuit.solve(&symbols[&goal]);
-        if let Answer::Sat(solution) = &answer {
-            for (index, unknown) in self.unknowns.iter_mut().enumerate() {
-                let part = self.parts.get_index_of(&(Kind::Unknown(index), [TRUTH; 3]));
-                if let Some(symbol) = part.and_then(|part| symbols.get(&Part(part))) {
-                    (unknown.value, unknown.is_settled) = (circuit.value(symbol, &unknown.of, solution), true);
-                }
-            }
+        let (circuit, symbols) = self.circuit.insert((circuit, symbols));
+        let Answer::Sat(solution) = &answer else { return answer.is_unsat().then_some(false) };
+        let values = self.unknowns.iter().enumerate().filter_map(|(index, unknown)| {
+            let symbol = symbols.get(&Part(self.parts.get_index_of(&(Kind::Unknown(index), [TRUTH; 3]))?))?;
+            Some(circuit.value(symbol, &unknown.of, solution).map(|value| (index, value)))
+        });
+        for (index, value) in values.collect::<Option<Vec<_>>>()? {
+            (self.unknowns[index].value, self.unknowns[index].is_settled) = (value, true);
         }
-        self.circuit = Some((circuit, symbols));
-        (!matches!(answer, Answer::Unknown)).then(|| !answer.is_unsat())
+        Some(true)
     }
 
     fn symbol(&self, part: Part, circuit: &mut Circuit, symbols: &FxHashMap<Part, Symbol>) -> Symbol {

@@ -67,6 +67,15 @@ impl SequenceKind {
         }
         Value::Text(text.into_iter().map(char::from).collect())
     }
+
+    /// How many values have a length, if they can be listed.
+    fn count(self, length: u32) -> Option<u128> {
+        match self {
+            Self::Bits => 1_u128.checked_shl(length),
+            Self::Octets => 1_u128.checked_shl(length.checked_mul(8)?),
+            Self::Text => None,
+        }
+    }
 }
 
 impl Type {
@@ -121,9 +130,18 @@ impl Type {
             Self::Bool => Some(2),
             Self::Int { min, max } => max.abs_diff(*min).checked_add(1),
             Self::Enum { variants, .. } => Some(variants.len() as u128),
-            &Self::Sequence { kind: SequenceKind::Bits, min, max } if min == max => 1_u128.checked_shl(min),
-            &Self::Sequence { kind: SequenceKind::Octets, min, max } if min == max => 1_u128.checked_shl(8 * min),
-            _ => None,
+            &Self::Sequence { kind, min, max } => {
+                (min..=max).try_fold(0_u128, |sum, it| sum.checked_add(kind.count(it)?))
+            }
+            Self::Duration => None,
+        }
+    }
+
+    /// Another value that is as long, if it is a sequence.
+    pub fn refilled(&self, value: &Value, number: u128) -> Value {
+        match (self, value) {
+            (Self::Sequence { kind, .. }, Value::Text(text)) => kind.nth(text.chars().count() / kind.width(), number),
+            _ => value.clone(),
         }
     }
 
@@ -137,7 +155,14 @@ impl Type {
                 Value::Int(if number <= max - plainest { plainest + number } else { max - number })
             }
             Self::Enum { variants, .. } => Value::Text(variants.get(number as usize).cloned().unwrap_or_default()),
-            &Self::Sequence { kind, min, max } => kind.nth(1.clamp(min, max) as usize, number),
+            &Self::Sequence { kind, min, max } => {
+                let (plainest, mut number) = (1.clamp(min, max), number);
+                let is_its_length = |&length: &u32| {
+                    kind.count(length).and_then(|count| number.checked_sub(count)).map(|rest| number = rest).is_none()
+                };
+                let length = (plainest..=max).chain(min..plainest).find(is_its_length);
+                kind.nth(length.unwrap_or(plainest) as usize, number)
+            }
             Self::Duration => Value::Int(number as i128),
         }
     }

@@ -31,7 +31,11 @@ fn only_a_test_that_waits_finds_a_timer_that_is_left_running() {
         };
         run("states", "faulty.spl").ends_with(0);
         run("cancellations", "right.spl").ends_with(0);
-        assert!(run("cancellations", "faulty.spl").ends_with(4).stdout.contains("timeout Done does not happen"));
+        let failed = run("cancellations", "faulty.spl").ends_with(4);
+        assert!(
+            ["since Done is cancelled", "{ cancel Done; }"].iter().all(|it| failed.stdout.contains(it)),
+            "{failed}"
+        );
     }
 }
 
@@ -56,8 +60,36 @@ fn a_test_says_which_race_it_bets_on() {
     assert_eq!(races, r#"["A"] ["B"] null"#);
 }
 
+#[test]
+fn short_waits_add_up_or_leave_the_goal_undecided() {
+    let coverage = |session: &str, beat: &str| {
+        let spec = format!(
+            "machine M {{ timer Session = {session}; timer Beat = {beat};
+          initial state New {{ login -> In {{ start Session; start Beat; }} }}
+          state In {{ logout -> Out {{ cancel Session; }} timeout Session / bye -> Out; }}
+          state Out {{ timeout Beat / ping {{ start Beat; }} }} }}"
+        );
+        Folder::new().with("a.spl", spec).run("build a.spl --cover cancellations --json").json()["coverage"].clone()
+    };
+    assert_eq!(coverage("60s", "1s")["covered"], 1);
+    assert_eq!(coverage("36000s", "1ms")["undecided"], 1);
+}
+
+#[test]
+fn a_wait_kills_the_mutant_that_does_not_cancel() {
+    let folder = Folder::new().with("a.spl", OVEN.replace("state Idle {", "state Idle { timeout Done / ding;"));
+    let fate = |criterion: &str| {
+        let score = folder.run(&format!("mutate a.spl --cover {criterion} --json")).ends_with(0).json();
+        list(&score["survivors"])
+            .iter()
+            .find(|it| it["change"] == "does not cancel Done")
+            .map(|it| it["test"].is_object())
+    };
+    assert_eq!([fate("transitions"), fate("cancellations")], [Some(true), None]);
+}
+
 const STATES: usize = 3;
-const MILLISECONDS: [u32; 2] = [160, 30];
+const MILLISECONDS: [u32; 2] = [170, 30];
 
 /// An input is `None`, and a timeout its timer. For each timer, the block starts it, cancels it, or leaves it.
 struct Rule {
@@ -75,7 +107,7 @@ fn possible(rules: &[Rule]) -> BTreeSet<(usize, usize)> {
         if !seen.insert(situation) {
             continue;
         }
-        met.extend(lapse.filter(|&(.., parts)| parts == 0 || left == [None; 2]).map(|(rule, timer, _)| (rule, timer)));
+        met.extend(lapse.filter(|&(.., rest)| rest == 0 || left == [None; 2]).map(|(rule, timer, _)| (rule, timer)));
         for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| rule.from == state) {
             let Some(passed) = rule.timeout.map_or(Some(0), |timer| left[timer]) else { continue };
             if left.iter().flatten().any(|&other| other < passed) {
@@ -85,13 +117,12 @@ fn possible(rules: &[Rule]) -> BTreeSet<(usize, usize)> {
             let after =
                 [0, 1].map(|it| rule.starts[it].map_or(waited[it], |starts| starts.then_some(MILLISECONDS[it])));
             let kept = lapse.filter(|&(_, timer, _)| after[timer].is_none());
-            let kept =
-                kept.map(|(by, timer, parts)| (by, timer, parts.saturating_sub(16 * passed / MILLISECONDS[timer])));
+            let kept = kept.map(|(by, timer, rest)| (by, timer, rest.saturating_sub(passed)));
             open.push((rule.to, after, kept));
             for (timer, rest) in
                 [0, 1].into_iter().filter_map(|it| Some((it, waited[it].filter(|_| after[it].is_none())?)))
             {
-                open.push((rule.to, after, Some((index, timer, (16 * rest).div_ceil(MILLISECONDS[timer]).max(1)))));
+                open.push((rule.to, after, Some((index, timer, rest.max(1)))));
             }
         }
     }

@@ -186,3 +186,24 @@ fn explore_names_the_inputs_that_it_only_samples() {
     let run = folder.run("explore a.spl --json").ends_with(3);
     assert!(run.json()["sampled"] == serde_json::json!(["set"]) && run.stderr.contains("those of set"), "{run}");
 }
+
+#[test]
+fn sequences_that_must_differ_get_different_values() {
+    let spec = "machine M { initial final state S {
+      put(a: bits 2, b: bits 2, n: int 0..1000) when a != b && n > 50 && a != '01'B; } }";
+    let suite = Folder::new().with("a.spl", spec).run("build a.spl --data one --json").ends_with(0).json();
+    assert_eq!(suite["coverage"]["covered"], 1);
+}
+
+#[test]
+fn a_sequence_of_a_required_length_has_as_many_values_as_are_asked_for() {
+    let spec = "machine M { initial final state S { put(d: octets 0..4) when len(d) == 4; } }";
+    let traces = Folder::new().with("a.spl", spec).run("build a.spl --data 5 --emit traces").ends_with(0).stdout;
+    assert!(traces.matches("put(").count() == 5 && !traces.contains("00000000"), "{traces}");
+}
+
+#[test]
+fn where_exploring_stops_is_no_dead_end() {
+    let spec = "machine M { var n: int = 0; initial state S { up { n := n + 1; } down when n == -1; } }";
+    assert_eq!(Folder::new().with("a.spl", spec).run("explore a.spl --json").ends_with(3).json()["dead_ends"], 0);
+}

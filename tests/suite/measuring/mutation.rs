@@ -118,3 +118,13 @@ fn a_mutant_of_a_contradictory_guard_keeps_the_guards_of_its_states() {
     let is_of_b = |it: &&Value| it["transition"] == "B.b" && it["operator"] == "wrong_guard";
     assert_eq!(score["survivors"].as_array().unwrap().iter().find(is_of_b), None);
 }
+
+/// A system with this fault fails tests, though the faulty step itself shows nothing.
+#[test]
+fn a_silent_step_that_leads_elsewhere_is_not_equivalent() {
+    let spec = "machine M { var x: int 0..1 = 0;
+        initial final state Idle { tick: _ -> Idle; go / ok -> Busy; } state Busy { stop / done -> Idle; } }";
+    let score = Folder::new().with("m.spl", spec).run("mutate m.spl --json").ends_with(0).json();
+    let is_it = |it: &Value| it["transition"] == "Idle.tick" && it["change"] == "leads to Busy";
+    assert!(score["survivors"].as_array().unwrap().iter().any(is_it), "{score}");
+}

@@ -28,8 +28,9 @@ export class List {
     });
     box.addEventListener("click", ({ target }) => {
       const row = target instanceof Element && target.closest("li");
-      const index = row ? [...box.children].indexOf(row) : this.chosen;
-      if (row) this.choose(index === this.chosen ? -1 : index);
+      if (!row) return;
+      const index = [...box.children].indexOf(row);
+      this.choose(index === this.chosen ? -1 : index);
     });
     box.addEventListener("keydown", (event) => this.press(event));
   }

@@ -99,7 +99,8 @@ private:
       if (skip(at, "\\u")) {
         long code = read_unit(at);
         if (code >= 0xD800 && code < 0xDC00 && skip(at, "\\u")) {
-          code = 0x10000 + ((code & 0x3FF) << 10) + (read_unit(at) & 0x3FF);
+          const long low = read_unit(at);
+          code = low >= 0xDC00 && low < 0xE000 ? 0x10000 + ((code & 0x3FF) << 10) + (low & 0x3FF) : -1;
         }
         if (code < 0) return false;
         append_utf8(code);

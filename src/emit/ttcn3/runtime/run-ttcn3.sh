@@ -171,6 +171,9 @@ if [ $runs = 0 ] && [ -n "$suite$product" ]; then
   each_product name
   exit 2
 fi
+if [ $((passed + failed + unclear)) = 0 ] && [ -n "$test" ]; then
+  echo "error: no product that was to run has the test case $test" >&2
+fi
 echo "$passed passed, $failed failed, $unclear inconclusive or broken"
 [ $failed = 0 ] || exit 4
 [ $unclear = 0 ] && [ $passed -gt 0 ] || exit 5
