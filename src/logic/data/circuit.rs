@@ -7,7 +7,7 @@
 use itertools::Itertools;
 use smol_str::SmolStr;
 
-use super::{Arithmetic, Comparison, Leaf, Term, Type, Value};
+use super::{Arithmetic, Comparison, Leaf, SequenceKind, Term, Type, Value};
 use crate::logic::{Answer, Assignment, Clauses, Cnf, Lit, Solver};
 
 /// A number's bits, the lowest first. The last is the sign.
@@ -70,10 +70,20 @@ impl Circuit {
                 let units = self.between((*min).into(), (*max).into());
                 let length = if kind.width() == 2 { [vec![!self.truth], units].concat() } else { units };
                 let symbol = Symbol { bits: self.between(0, (1 << IDENTITY_BITS) - 1), length };
+                (*min..=(*max).min(2)).for_each(|length| self.spell_out(&symbol, *kind, length));
                 self.unknown_texts.push(symbol.clone());
                 symbol
             }
         }
+    }
+
+    /// Where a length has only a few values, a sequence of that length is one of them, and so cannot differ from them all.
+    fn spell_out(&mut self, sequence: &Symbol, kind: SequenceKind, length: u32) {
+        let Some(count) = kind.count(length).or((length == 0).then_some(1)).filter(|&count| count <= 4) else { return };
+        let values = (0..count).map(|number| self.constant(&kind.nth(length as usize, number))).collect_vec();
+        let mut clause = values.iter().map(|value| self.equal(&sequence.bits, &value.bits)).collect_vec();
+        clause.push(!self.equal(&sequence.length, &values[0].length));
+        self.solver.add_clause(&clause);
     }
 
     pub fn term(&mut self, term: &Term, read: &mut dyn FnMut(&mut Self, Leaf) -> Symbol) -> Symbol {

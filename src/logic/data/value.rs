@@ -69,7 +69,7 @@ impl SequenceKind {
     }
 
     /// How many values have a length, if they can be listed.
-    fn count(self, length: u32) -> Option<u128> {
+    pub(super) fn count(self, length: u32) -> Option<u128> {
         match self {
             Self::Bits => 1_u128.checked_shl(length),
             Self::Octets => 1_u128.checked_shl(length.checked_mul(8)?),

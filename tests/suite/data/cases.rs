@@ -189,10 +189,18 @@ fn explore_names_the_inputs_that_it_only_samples() {
 
 #[test]
 fn sequences_that_must_differ_get_different_values() {
-    let spec = "machine M { initial final state S {
-      put(a: bits 2, b: bits 2, n: int 0..1000) when a != b && n > 50 && a != '01'B; } }";
-    let suite = Folder::new().with("a.spl", spec).run("build a.spl --data one --json").ends_with(0).json();
-    assert_eq!(suite["coverage"]["covered"], 1);
+    for (of, guard, outcome) in [
+        ("bits 2", "a != b && a != '01'B", "covered"),
+        ("bits 4", "a != b && b != c && a != c && a != '0001'B", "covered"),
+        ("text 0..5", "len(a) == len(b) && b == \"\"", "covered"),
+        ("bits 1", "a != b && b != c && a != c", "infeasible"),
+    ] {
+        let spec = format!(
+            "machine M {{ initial state S {{ put(a: {of}, b: {of}, c: {of}, n: int 0..1000) when {guard} && n > 50; }} }}"
+        );
+        let suite = Folder::new().with("a.spl", spec).run("build a.spl --data one --json").ends_with(0).json();
+        assert_eq!(suite["goals"][0]["outcome"], outcome, "{guard}");
+    }
 }
 
 #[test]
