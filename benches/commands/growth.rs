@@ -44,6 +44,7 @@ const MACHINES: &[Case] = &[
     ("explore counter.spl", 15_000),
     ("build guarded.spl", 100),
     ("build parts.spl", 3),
+    ("build timed.spl --cover cancellations", 500),
 ];
 
 const FORMATS: &[Case] = &[
@@ -171,6 +172,7 @@ fn make(bench: &Bench, file: &str, size: usize) -> Vec<u8> {
         }
         "counter.spl" => machines::counter(size),
         "guarded.spl" => machines::guarded(size),
+        "timed.spl" => machines::timed(size),
         "parts.spl" => machines::parts(size),
         "vibes.xml" => machines::vibes(size),
         "vibes-usage.xml" => machines::vibes_usage(size),

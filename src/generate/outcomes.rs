@@ -93,7 +93,8 @@ impl Outcomes<'_> {
     fn unfollowed(&self, goal: GoalId, is_missed: bool, dead: Option<&[Dead; 2]>) -> Option<SmolStr> {
         let (Goal::Cancellation(rule, _), clock) = (self.goals.list[goal], self.goals.clock?) else { return None };
         if !is_missed {
-            return (clock.has_overlaps || clock.is_coarse)
+            return clock
+                .has_overlaps
                 .then(|| "no room was found for it, but a test might wait out several timers at once".into());
         }
         let is_open = clock.is_coarse && dead.is_none_or(|dead| dead.iter().all(|dead| !dead.has_rule(rule)));

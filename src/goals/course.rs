@@ -265,7 +265,11 @@ impl Builder<'_> {
             true => Either::Left(goals.branches(key.memory)),
             false => Either::Right(goals.graph.leaving[key.node].iter().copied()),
         };
-        ways.take_while(|_| !key.is_over).for_each(|edge| self.step(from, key, edge, only_tracks_matter));
+        let onward = Key { lapse: key.lapse.filter(|&lapse| !goals.ends_at(lapse, key.node, scope)), ..key };
+        for edge in ways.take_while(|_| !key.is_over) {
+            let is_wait = key.lapse.is_some() && goals.graph.edges[edge].is_wait(goals.model);
+            self.step(from, if is_wait { key } else { onward }, edge, only_tracks_matter);
+        }
     }
 
     fn end(&mut self, from: Spot, key: Key) {

@@ -7,9 +7,10 @@ use cranelift_entity::EntityRef;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::{Goal, GoalId, Goals};
-use crate::explore::{Edge, EdgeId, Graph};
+use super::{Goal, GoalId, Goals, Scope};
+use crate::explore::{Edge, EdgeId, Graph, NodeId};
 use crate::ir::{Model, RuleId, TimerId};
+use crate::logic::Condition;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Lapse {
@@ -26,7 +27,8 @@ pub struct Clock {
     tick: u64,
     /// Whether waits are rounded down to ticks, so that a goal may be possible although the course has no way to it.
     pub is_coarse: bool,
-    /// Whether a test may have several lapses under way at once. A course follows only one of them.
+    /// Whether there are other timers. A course follows one lapse at a time, and ends it at the first chance to wait, so a
+    /// shorter test may overlap it with theirs.
     pub has_overlaps: bool,
 }
 
@@ -47,7 +49,8 @@ impl Clock {
             (MOST_LEGS * u64::from(effort) / (timers.len() * graph.edges.len()).max(1) as u64).max(FEWEST_TICKS);
         let exact = model.timers.values().flat_map(|timer| [timer.min, timer.max]).fold(0, num_integer::gcd).max(1);
         let tick = exact.max(longest.div_ceil(ticks.min(u32::MAX.into())));
-        Some(Self { tick, is_coarse: tick > exact && model.timers.len() > 1, has_overlaps: !timers.iter().all_equal() })
+        let has_overlaps = model.timers.len() > 1;
+        Some(Self { tick, is_coarse: tick > exact && has_overlaps, has_overlaps })
     }
 }
 
@@ -78,6 +81,19 @@ impl Goals<'_> {
     /// Whether an edge waits out a timer for no reason.
     pub(super) fn is_idle_wait(&self, edge: &Edge, lapse: Option<Lapse>) -> bool {
         edge.is_refusal() && edge.timers(self.model).any(|timer| lapse.is_none_or(|lapse| lapse.timer != timer))
+    }
+
+    /// Whether every product can wait a lapse out at a node, and nothing is lost by doing it there or not at all. Carrying
+    /// each lapse further would multiply the course by the goals.
+    pub(super) fn ends_at(&self, lapse: Lapse, node: NodeId, scope: &Scope) -> bool {
+        let is_wait = |edge: &Edge| {
+            edge.is_refusal()
+                && edge.timers(self.model).contains(&lapse.timer)
+                && edge.condition == Condition::TRUE
+                && !scope.avoids_edge(edge)
+        };
+        (self.model.timers.len() == 1 || scope.limits.steps.is_none())
+            && self.graph.leaving[node].iter().any(|&edge| is_wait(&self.graph.edges[edge]))
     }
 
     pub(super) fn cancellations_on(&self, path: &[EdgeId], met: &mut Vec<GoalId>) {

@@ -55,6 +55,18 @@ pub fn guarded(states: usize) -> String {
     format!("machine Guarded {{\n{body}\n}}\n")
 }
 
+/// A ring of requests, each of which is answered in time or not.
+pub fn timed(requests: usize) -> String {
+    let body = lines(requests, |at| {
+        let (roles, next) = (roles(at), (at + 1) % requests);
+        format!(
+            "  {roles}state S{at} {{ ask -> W{at} {{ start T; }} skip -> S{next}; }}
+  state W{at} {{ answer -> S{next} {{ cancel T; }} timeout T / late -> S{at}; }}"
+        )
+    });
+    format!("machine Timed {{\n  timer T = 1s..2s;\n{body}\n}}\n")
+}
+
 /// Rings of ten states, with short cuts that need two other rings to be in given states.
 pub fn parts(count: usize) -> String {
     let machines = lines(count, |part| {

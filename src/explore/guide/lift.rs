@@ -1,13 +1,13 @@
 //! Ways to a rule whose guard depends on wide values that were given earlier.
 //!
-//! A path that the search has seen gets the wanted rule after it, and all its arguments are [solved for](super::symbolic).
+//! A path that the search has seen gets the wanted rule after it, and all its arguments are [solved for](crate::explore::symbolic).
 
 use itertools::Itertools;
 
-use super::guide::Guide;
-use super::step::Firing;
-use super::symbolic::{Aim, Link, solve};
-use super::{InProduct, Stimulus};
+use super::Guide;
+use crate::explore::step::Firing;
+use crate::explore::symbolic::{Aim, Link, solve};
+use crate::explore::{InProduct, Stimulus};
 use crate::ir::{RuleId, Source};
 
 /// How many different paths are solved for one rule, and how long one may be.

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
 
-use super::Lists;
+use crate::explore::Lists;
 use crate::ir::{Model, PlaceId, Rule, Source};
 use crate::logic::data::Leaf;
 
