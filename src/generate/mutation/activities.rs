@@ -180,7 +180,9 @@ impl<'a> Replays<'a> {
         }
         let reserve = self.reserve.get_or_insert_with(|| thorough(job, self.within, audition.conditions()));
         let killer = reserve.iter().find_map(|(test, it)| Some((test, it.kills(&mut audition, exposure)?)));
-        killer.map_or(Fate::Undecided, |(test, product)| Fate::Killable(product.clone(), Killer::Test(test.clone())))
+        killer.map_or(Fate::Undecided, |(test, product)| {
+            Fate::Killable(product.clone(), Killer::Test(Box::new(test.clone())))
+        })
     }
 }
 

@@ -25,7 +25,7 @@ pub enum Fate {
 pub enum Killer {
     Path(Vec<EdgeId>),
     /// One that has a name and its values.
-    Test(Test),
+    Test(Box<Test>),
 }
 
 pub struct Report<'a> {
@@ -58,7 +58,7 @@ impl<'a> Report<'a> {
                 let product = self.products.insert_full(product).0;
                 let (key, test) = match killer {
                     Killer::Path(path) => ((path, SmolStr::default(), product), None),
-                    Killer::Test(test) => ((Vec::new(), test.name.clone(), product), Some(test)),
+                    Killer::Test(test) => ((Vec::new(), test.name.clone(), product), Some(*test)),
                 };
                 Some(self.tests.insert_full(key, test).0)
             }

@@ -102,6 +102,12 @@ pub struct Head<E> {
     pub ends: Vec<E>,
 }
 
+impl<E> Head<E> {
+    fn place(&self, model: &Model) -> PlaceId {
+        self.rules.last().map_or(model.initial[0], |&rule| model.rules[rule].give[0])
+    }
+}
+
 type Paths<G, T> = Result<(Vec<Head<<G as Ground>::End>>, T), <G as Ground>::Failure>;
 
 pub struct Walk<'a, G> {
@@ -156,8 +162,9 @@ impl<'a, G: Ground<End: Clone>> Walk<'a, G> {
         let mut room = self.effort * MOST_STEPS;
         for length in 0..within.limits.steps.unwrap_or(u32::MAX) as usize {
             for head in std::mem::take(&mut heads) {
-                for (end, longer) in self.longer(&head, within)? {
+                for longer in self.longer(&head, within)? {
                     let Some(left) = room.checked_sub((length + 1) * G::COST) else { return Ok((paths, Some(length))) };
+                    let end = longer.place(model);
                     let is_back = model.initial.contains(&end);
                     let is_whole = (is_back || model.places[end].is_final) && counters.are_met(&longer.tally);
                     paths.extend(is_whole.then(|| longer.clone()));
@@ -172,11 +179,10 @@ impl<'a, G: Ground<End: Clone>> Walk<'a, G> {
         Ok((paths, None))
     }
 
-    /// The tracks with one more rule, each with the place that it ends in.
-    fn longer(&mut self, head: &Head<G::End>, avoiding: &Scope) -> Result<Vec<(PlaceId, Head<G::End>)>, G::Failure> {
+    /// The tracks with one more rule.
+    fn longer(&mut self, head: &Head<G::End>, avoiding: &Scope) -> Result<Vec<Head<G::End>>, G::Failure> {
         let (model, mut longer) = (self.model, Vec::new());
-        let place = head.rules.last().map_or(model.initial[0], |&rule| model.rules[rule].give[0]);
-        for &rule in self.taking[place].iter().filter(|&&rule| !avoiding.avoids_rule(rule, model)) {
+        for &rule in self.taking[head.place(model)].iter().filter(|&&rule| !avoiding.avoids_rule(rule, model)) {
             let rules = [&head.rules[..], &[rule]].concat();
             let tally = self.scope.counters.after(&head.tally, &[rule]).filter(|_| !self.goes_round_too_often(&rules));
             let Some(tally) = tally else { continue };
@@ -186,7 +192,7 @@ impl<'a, G: Ground<End: Clone>> Walk<'a, G> {
                 *self.is_possible.entry(products).or_insert_with(find)
             });
             let ends = possible.map(|(end, _)| end).collect_vec();
-            longer.extend((!ends.is_empty()).then(|| (model.rules[rule].give[0], Head { rules, tally, ends })));
+            longer.extend((!ends.is_empty()).then_some(Head { rules, tally, ends }));
         }
         Ok(longer)
     }
