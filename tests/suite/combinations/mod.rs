@@ -89,7 +89,7 @@ fn keeps_to(setting: &str, suite: &Value) -> bool {
             .all(|product| !list(&product["features"]).iter().any(|name| name == "Extra")),
         "max_products = 1" => suite["size"]["products"] == 1,
         "max_tests = 1" => suite["size"]["tests"] == 1,
-        "max_steps = 4" => list(&suite["tests"]).iter().all(|test| list(&test["steps"]).iter().count() <= 4),
+        "max_steps = 4" => list(&suite["tests"]).iter().all(|test| list(&test["steps"]).len() <= 4),
         "through = repeat" | "visited(repeat) = 1..2" => list(&suite["tests"]).iter().all(repeats),
         "avoid = repeat" => !list(&suite["tests"]).iter().any(repeats),
         _ => suite["size"]["tests"] != 0,
