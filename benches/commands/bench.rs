@@ -17,6 +17,8 @@ pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// A command runs up to so many times, while this patience lasts, and its fastest run counts.
 const REPEATS: usize = 5;
 const PATIENCE: Duration = Duration::from_millis(150);
+/// A virtual machine's first use of some memory can double a run's time, so one shorter than this gets a second.
+const SECOND_RUN: Duration = Duration::from_secs(3);
 
 pub struct Bench {
     pub binary: String,
@@ -103,7 +105,8 @@ impl<'a> Case<'a> {
 
     pub fn time(&self) -> Run {
         let started = Instant::now();
-        let runs = (0..REPEATS).take_while(|&run| run == 0 || started.elapsed() < PATIENCE).map(|_| self.once());
+        let is_wanted = |&run: &usize| run == 0 || started.elapsed() < if run == 1 { SECOND_RUN } else { PATIENCE };
+        let runs = (0..REPEATS).take_while(is_wanted).map(|_| self.once());
         runs.min_by(|a, b| a.reading.clock.total_cmp(&b.reading.clock)).unwrap()
     }
 }
