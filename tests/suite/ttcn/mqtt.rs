@@ -1,8 +1,8 @@
 //! The MQTT example against real Mosquitto brokers, each started here on a free port of the loopback address.
 
-use std::fs;
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
-use std::process::{Child, Command, Stdio};
+use std::fs::{self, File};
+use std::net::{Ipv4Addr, TcpListener};
+use std::process::{Child, Command};
 use std::time::Duration;
 
 use super::ROOT;
@@ -22,17 +22,26 @@ struct Broker {
 
 impl Broker {
     fn start(product: &str) -> Self {
+        (0..5).find_map(|_| Self::try_start(product)).expect("five ports were in use")
+    }
+
+    /// None if the port was taken before the broker had it. Only its log tells: a connection may reach whoever took it.
+    fn try_start(product: &str) -> Option<Self> {
         let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap().local_addr().unwrap().port();
         let options = example(&format!("{product}.conf")).replace("18830", &port.to_string());
         assert!(options.contains(&format!("\nlistener {port} 127.0.0.1\n")));
         let (folder, mut command) = (Folder::new().with("broker.conf", options), Command::new("mosquitto"));
-        let process = command.arg("-c").arg(folder.path("broker.conf")).stderr(Stdio::null()).spawn().unwrap();
+        let log = File::create(folder.path("log")).unwrap();
+        let process = command.arg("-c").arg(folder.path("broker.conf")).stderr(log).spawn().unwrap();
         let mut broker = Self { process, port };
-        while TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_err() {
-            assert_eq!(broker.process.try_wait().unwrap(), None, "the broker has ended");
+        while !folder.read("log").contains(" running") {
+            if broker.process.try_wait().unwrap().is_some() {
+                assert!(folder.read("log").contains("Address already in use"), "the broker has ended");
+                return None;
+            }
             std::thread::sleep(Duration::from_millis(10));
         }
-        broker
+        Some(broker)
     }
 }
 
