@@ -75,7 +75,7 @@ impl Typing<'_, '_> {
         let span = self.exprs[id].span;
         let literal = |value: Value, of: Type| Some(Typed { term: Term::Constant(value), of });
         let sequence = |kind: SequenceKind, text: SmolStr| {
-            let length = (text.chars().count() / kind.width()) as u32;
+            let length = kind.length(&text) as u32;
             literal(Value::Text(text), Type::Sequence { kind, min: length, max: length })
         };
         match &self.exprs[id].kind {

@@ -6,9 +6,8 @@ use super::{Compiler, Flag, Project};
 use crate::check::{
     MachineId, Product, ProductChoice, Spec, SuiteDeclaration, WrittenTest, configured_products, unknown,
 };
-use crate::import::Selection;
 use crate::ir::Model;
-use crate::source::{Code, Diagnostic, Diagnostics};
+use crate::source::{Code, Diagnostic, Diagnostics, FileId};
 use crate::suite::{read_products, read_tests};
 use crate::syntax::Quoted;
 use crate::syntax::ast::Name;
@@ -22,18 +21,20 @@ pub(super) fn only_keeping(origin: &str, name: &str) -> Vec<Flag> {
 }
 
 impl Compiler<'_> {
-    /// With the declared products, and after them those of the saved suites that are still valid, since they are built
-    /// already. `open` are the suites that are being built, this one last.
+    /// With the products to prefer. `open` are the suites that are being built, this one last.
     pub(super) fn earlier_tests(
         &mut self,
         project: &mut Project,
         declared: &SuiteDeclaration,
         open: &mut Vec<Name>,
     ) -> Option<(Vec<WrittenTest>, Vec<Product>)> {
-        let (mut earlier, mut products) = (Vec::new(), Vec::new());
+        let (mut earlier, mut files) = (Vec::new(), Vec::new());
         for name in &declared.settings.extend {
             match self.earlier(&project.spec, &project.models[declared.machine], declared.machine, name)? {
-                Earlier::Tests(tests, saved) => _ = (earlier.extend(tests), products.extend(saved)),
+                Earlier::Tests(tests, file) => {
+                    earlier.extend(tests);
+                    files.extend(file.filter(|_| declared.settings.products == ProductChoice::Fewest));
+                }
                 Earlier::Suite(base) if open.contains(&base.name) && !self.flags.contains(&name.span.file) => {
                     self.diagnostics.push(extends_itself(name));
                     return None;
@@ -43,21 +44,28 @@ impl Compiler<'_> {
                 ),
             }
         }
-        let Spec { features, conditions, products: own, .. } = &mut project.spec;
-        products.retain(|_| declared.settings.products == ProductChoice::Fewest);
-        let mut all = own.clone();
-        for saved in configured_products(&products, features, conditions, &mut Diagnostics::default()) {
-            let is_known = all.iter().any(|it| it.name.text == saved.name.text || it.features == saved.features);
-            all.extend((!is_known).then_some(saved));
+        Some((earlier, self.preferred_products(&mut project.spec, &files)))
+    }
+
+    /// The declared products, and after them those of some saved suites that are still valid, since they are built already.
+    fn preferred_products(&self, spec: &mut Spec, files: &[FileId]) -> Vec<Product> {
+        let mut all = spec.products.clone();
+        // A file of traces has none.
+        for listed in files.iter().filter_map(|&file| read_products(file, &self.sources[file].text).ok()) {
+            for saved in configured_products(&listed, &spec.features, &mut spec.conditions, &mut Diagnostics::default())
+            {
+                let is_known = all.iter().any(|it| it.name.text == saved.name.text || it.features == saved.features);
+                all.extend((!is_known).then_some(saved));
+            }
         }
-        Some((earlier, all))
+        all
     }
 
     fn earlier(&mut self, spec: &Spec, model: &Model, machine: MachineId, name: &Name) -> Option<Earlier> {
         let tests = || spec.tests.iter().filter(|&&(other, _)| other == machine).map(|(_, test)| test);
         let suites = || spec.suites.iter().filter(|suite| suite.machine == machine);
         if let Some(test) = tests().find(|test| test.name.text == name.text) {
-            Some(Earlier::Tests(vec![test.clone()], Vec::new()))
+            Some(Earlier::Tests(vec![test.clone()], None))
         } else if let Some(suite) = suites().find(|suite| suite.name.text == name.text) {
             Some(Earlier::Suite(Box::new(suite.clone())))
         } else if name.text.contains(['.', '/']) || self.files.read(&self.resolve(name)).is_ok() {
@@ -76,16 +84,15 @@ impl Compiler<'_> {
     /// The tests in a saved suite or a file of traces.
     fn saved_in(&mut self, path: &Name, model: &Model) -> Option<Earlier> {
         let file = self.read(&self.resolve(path), Some(path.span))?;
-        let text = &self.sources[file].text;
-        let tests = self.diagnostics.ok(read_tests(file, text, model))?.collect();
-        Some(Earlier::Tests(tests, read_products(file, text).unwrap_or_default()))
+        let tests = self.diagnostics.ok(read_tests(file, &self.sources[file].text, model))?.collect();
+        Some(Earlier::Tests(tests, Some(file)))
     }
 }
 
 /// What a name after `extend` stands for.
 enum Earlier {
-    /// With the products that they were saved for.
-    Tests(Vec<WrittenTest>, Vec<(Name, Selection)>),
+    /// With the file that they were saved in.
+    Tests(Vec<WrittenTest>, Option<FileId>),
     Suite(Box<SuiteDeclaration>),
 }
 

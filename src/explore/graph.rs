@@ -93,9 +93,13 @@ impl Edge {
             .filter_map(|it| if let Source::Timer(id) = model.sources[it] { Some(id) } else { None })
     }
 
-    /// Whether it waits out a cancelled timer.
+    /// The cancelled timer whose time it lets pass.
+    pub fn waited_out(&self, model: &Model) -> Option<TimerId> {
+        self.is_refusal().then(|| self.timers(model).next())?
+    }
+
     pub fn is_wait(&self, model: &Model) -> bool {
-        self.is_refusal() && self.timers(model).next().is_some()
+        self.waited_out(model).is_some()
     }
 
     /// The arguments of its input (0), or of an output (from 1).

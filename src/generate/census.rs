@@ -82,6 +82,7 @@ pub fn census(
     // A state without an edge may be only where the search has stopped.
     let rules = rules_by_place(model);
     let is_stuck = |&node: &NodeId| has_every_step || graph.nodes[node].tokens.iter().all(|&it| rules[it].is_empty());
+    let sampled = if graph.is_sampled { wide_inputs(model, exploration) } else { Vec::new() };
     let range = |variable: usize| {
         let values = nodes.iter().filter_map(|node| graph.states.get(node.index())?.values[variable].as_ref());
         let ends = values.minmax().into_option().filter(|ends| matches!(ends, (Value::Int(_), Value::Int(_))));
@@ -100,11 +101,7 @@ pub fn census(
         dead_ends: nodes.iter().filter(|node| !left.contains(node) && !is_end(node) && is_stuck(node)).count().into(),
         complete: is_complete,
         has_every_step,
-        sampled: wide_inputs(model, exploration)
-            .into_iter()
-            .filter(|_| !is_complete)
-            .map(|it| model.actions[it].clone())
-            .collect(),
+        sampled: sampled.into_iter().map(|it| model.actions[it].clone()).collect(),
         bounds: model
             .variables
             .iter()

@@ -80,15 +80,14 @@ impl Goals<'_> {
 
     /// Whether an edge waits out a timer for no reason.
     pub(super) fn is_idle_wait(&self, edge: &Edge, lapse: Option<Lapse>) -> bool {
-        edge.is_refusal() && edge.timers(self.model).any(|timer| lapse.is_none_or(|lapse| lapse.timer != timer))
+        edge.waited_out(self.model).is_some_and(|timer| lapse.is_none_or(|lapse| lapse.timer != timer))
     }
 
     /// Whether every product can wait a lapse out at a node, and nothing is lost by doing it there or not at all. Carrying
     /// each lapse further would multiply the course by the goals.
     pub(super) fn ends_at(&self, lapse: Lapse, node: NodeId, scope: &Scope) -> bool {
         let is_wait = |edge: &Edge| {
-            edge.is_refusal()
-                && edge.timers(self.model).contains(&lapse.timer)
+            edge.waited_out(self.model) == Some(lapse.timer)
                 && edge.condition == Condition::TRUE
                 && !scope.avoids_edge(edge)
         };

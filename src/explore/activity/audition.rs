@@ -39,10 +39,7 @@ impl<'a> Audition<'a> {
         let (chart, lines) = (&mut self.chart, lines.iter().map(|line| unpacked(line, self.names)).collect_vec());
         let hearing = hear(chart, self.names, &lines, Vec::new());
         hearing.steps.iter().all(|step| step.verdict != Verdict::Unexamined).then_some(())?;
-        let ways = hearing.trails.iter().filter(|_| hearing.is_right()).map(|trail| {
-            let own = chart.condition_of(&trail.events);
-            chart.conditions.and([own, chart.graph.condition])
-        });
-        Some(ways.collect())
+        let trails = if hearing.is_right() { &hearing.trails[..] } else { &[] };
+        Some(trails.iter().map(|trail| chart.products_of(&trail.events)).collect())
     }
 }

@@ -140,6 +140,12 @@ impl<'a> Chart<'a> {
         self.conditions.and(events.iter().filter_map(Event::condition))
     }
 
+    /// The products that have the activity, and in which a run from its start goes this way.
+    pub fn products_of(&mut self, run: &[Event]) -> Condition {
+        let own = self.condition_of(run);
+        self.conditions.and([own, self.graph.condition])
+    }
+
     fn add_node(&mut self, place: Option<PlaceId>) -> NodeId {
         let name = place.map(|place| self.model.places[place].name.clone()).unwrap_or_default();
         self.graph.nodes.push(Node {

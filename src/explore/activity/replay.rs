@@ -82,8 +82,7 @@ fn draw(
     Trail { position, mut events }: Trail,
     is_complete: bool,
 ) -> ((Vec<EdgeId>, Condition), Option<Vec<EdgeId>>) {
-    let (own, length) = (chart.condition_of(&events), events.iter().filter_map(Event::arrival).count());
-    let condition = chart.conditions.and([own, chart.graph.condition]);
+    let (condition, length) = (chart.products_of(&events), events.iter().filter_map(Event::arrival).count());
     let wanted = chart.conditions.and([condition, chart.wanted.within]);
     let product = if is_complete { None } else { chart.product(wanted).model() };
     let rest = product.and_then(|product| to_the_end(chart, position, product));

@@ -158,6 +158,10 @@ pub fn statements(rule: &Rule) -> &[Effect] {
     rule.data.as_ref().map_or(&[], |data| &data.effects)
 }
 
+pub fn has_fewer_statements(rule: RuleId, wrong: &Model, right: &Model) -> bool {
+    statements(&wrong.rules[rule]).len() < statements(&right.rules[rule]).len()
+}
+
 fn statement(model: &Model, rule: &Rule, effect: &Effect) -> String {
     let part = &model.parts[model.part_of(rule.take[0])];
     match *effect {

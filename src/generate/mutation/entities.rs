@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
 
-use super::change::{Change, statements};
+use super::change::{Change, has_fewer_statements};
 use super::player::{Player, Reaction, Reactions};
 use super::variants::plus;
 use crate::check::{Filler, TurnId};
@@ -86,7 +86,7 @@ impl Player for Conversing<'_> {
     }
 
     fn omits_statement(&self) -> bool {
-        statements(&self.wrong.model.rules[self.id]).len() < statements(&self.right.model.rules[self.id]).len()
+        has_fewer_statements(self.id, self.wrong.model, self.right.model)
     }
 
     fn react(&self, state: &Midway, edge: Option<&Edge>, product: &mut impl Chooser) -> Reactions<Midway> {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::change::statements;
+use super::change::has_fewer_statements;
 use super::player::{Player, Reaction, Reactions};
 use crate::explore::{Chooser, Edge, EveryChoice, Fault, Graph, NodeId, State, Step, Stepper, Stimulus};
 use crate::ir::{ActionId, Model, PlaceId, Rule, RuleId};
@@ -132,7 +132,7 @@ impl Player for Interpreted<'_> {
     }
 
     fn omits_statement(&self) -> bool {
-        statements(&self.wrong.model.rules[self.id]).len() < statements(&self.right.model.rules[self.id]).len()
+        has_fewer_statements(self.id, self.wrong.model, self.right.model)
     }
 
     fn waits(&self, state: &State) -> bool {

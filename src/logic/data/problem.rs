@@ -47,7 +47,7 @@ impl Unknown {
     fn number(&self) -> i128 {
         match (&self.value, &self.of) {
             (Value::Bool(truth), _) => (*truth).into(),
-            (Value::Text(text), Type::Sequence { kind, .. }) => (text.chars().count() / kind.width()) as i128,
+            (Value::Text(text), Type::Sequence { kind, .. }) => kind.length(text) as i128,
             (value, _) => value.int(),
         }
     }
@@ -182,7 +182,7 @@ impl Problem {
             }
             Term::Compute(operation, _, span) => self.add(Kind::Gate(Gate::Compute(operation)), &inputs, Some(span)),
             Term::Length(kind, _) if let (Kind::Constant(Value::Text(text)), _) = self.get(inputs[0]) => {
-                self.constant(&Value::Int((text.chars().count() / kind.width()) as i128))
+                self.constant(&Value::Int(kind.length(text) as i128))
             }
             Term::Length(kind, _) => self.add(Kind::Length(kind), &inputs, None),
         }

@@ -108,7 +108,7 @@ impl Term {
             }
             Self::Choose(parts) => parts[if parts[0].evaluate(read)?.is_true() { 1 } else { 2 }].evaluate(read)?,
             Self::Length(kind, inner) => match inner.evaluate(read)? {
-                Value::Text(text) => Value::Int((text.chars().count() / kind.width()) as i128),
+                Value::Text(text) => Value::Int(kind.length(&text) as i128),
                 _ => Value::Int(0),
             },
         })

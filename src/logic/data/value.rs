@@ -53,6 +53,10 @@ impl SequenceKind {
         if self == Self::Octets { 2 } else { 1 }
     }
 
+    pub fn length(self, written: &str) -> usize {
+        written.chars().count() / self.width()
+    }
+
     /// The `number`th sequence of a length. They repeat when there are no more.
     pub fn nth(self, length: usize, mut number: u128) -> Value {
         let digits: &[u8] = match self {
@@ -91,7 +95,7 @@ impl Type {
             (Self::Int { min, max }, Value::Int(value)) => (min..=max).contains(&value),
             (Self::Enum { variants, .. }, Value::Text(name)) => variants.contains(name),
             (Self::Sequence { kind, min, max }, Value::Text(text)) => {
-                (*min as usize..=*max as usize).contains(&(text.chars().count() / kind.width()))
+                (*min as usize..=*max as usize).contains(&kind.length(text))
             }
             _ => false,
         }
@@ -140,7 +144,7 @@ impl Type {
     /// Another value that is as long, if it is a sequence.
     pub fn refilled(&self, value: &Value, number: u128) -> Value {
         match (self, value) {
-            (Self::Sequence { kind, .. }, Value::Text(text)) => kind.nth(text.chars().count() / kind.width(), number),
+            (Self::Sequence { kind, .. }, Value::Text(text)) => kind.nth(kind.length(text), number),
             _ => value.clone(),
         }
     }
